@@ -1,0 +1,154 @@
+//! Writes batches: a producer's, and the markers that end transactions.
+
+use bytes::Bytes;
+
+use super::header::UNCOUNTED_BYTES;
+use super::{BatchHeader, Codec, HEADER_BYTES, Header, NO_TIMESTAMP, ValidBatch, checksum};
+
+/// Builds a batch as a producer would send it.
+#[derive(Debug, Clone)]
+pub struct BatchBuilder {
+    codec: Codec,
+    header: BatchHeader,
+    records: Vec<u8>,
+}
+
+impl Default for BatchBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl BatchBuilder {
+    /// Uncompressed, and from a producer with no id.
+    pub fn new() -> Self {
+        let header = BatchHeader {
+            base_offset: 0,
+            length: 0,
+            leader_epoch: -1,
+            crc: 0,
+            attributes: 0,
+            last_offset_delta: -1,
+            base_timestamp: NO_TIMESTAMP,
+            max_timestamp: NO_TIMESTAMP,
+            producer_id: -1,
+            producer_epoch: -1,
+            base_sequence: -1,
+            record_count: 0,
+        };
+        Self {
+            codec: Codec::None,
+            header,
+            records: Vec::new(),
+        }
+    }
+
+    pub fn codec(mut self, codec: Codec) -> Self {
+        self.codec = codec;
+        self
+    }
+
+    pub fn producer(mut self, id: i64, epoch: i16, base_sequence: i32) -> Self {
+        self.header.producer_id = id;
+        self.header.producer_epoch = epoch;
+        self.header.base_sequence = base_sequence;
+        self
+    }
+
+    pub fn transactional(mut self, transactional: bool) -> Self {
+        self.header.attributes = if transactional {
+            BatchHeader::TRANSACTIONAL
+        } else {
+            0
+        };
+        self
+    }
+
+    pub fn push(
+        &mut self,
+        timestamp: i64,
+        key: Option<&[u8]>,
+        value: Option<&[u8]>,
+        headers: &[Header<'_>],
+    ) -> &mut Self {
+        let header = &mut self.header;
+        if header.record_count == 0 {
+            header.base_timestamp = timestamp;
+        }
+        header.max_timestamp = header.max_timestamp.max(timestamp);
+        header.last_offset_delta += 1;
+        header.record_count += 1;
+
+        let unused_attributes = 0;
+        let mut record = vec![unused_attributes];
+        put_zigzag(&mut record, timestamp.wrapping_sub(header.base_timestamp));
+        put_zigzag(&mut record, header.last_offset_delta.into());
+        put_span(&mut record, key);
+        put_span(&mut record, value);
+        put_zigzag(&mut record, headers.len() as i64);
+        for &(key, value) in headers {
+            put_span(&mut record, Some(key));
+            put_span(&mut record, value);
+        }
+        put_span(&mut self.records, Some(&record));
+        self
+    }
+
+    pub fn finish(&self) -> Bytes {
+        self.assemble().1
+    }
+
+    fn assemble(&self) -> (BatchHeader, Bytes) {
+        let mut batch = vec![0; HEADER_BYTES];
+        self.codec
+            .compress(&self.records, &mut batch)
+            .expect("compressing to memory succeeds");
+        let mut header = BatchHeader {
+            length: i32::try_from(batch.len() - UNCOUNTED_BYTES).expect("a batch is under 2 GiB"),
+            attributes: self.header.attributes | self.codec as i16,
+            ..self.header
+        };
+        batch[..HEADER_BYTES].copy_from_slice(&header.to_bytes());
+        header.crc = checksum::compute(&batch);
+        batch[..HEADER_BYTES].copy_from_slice(&header.to_bytes());
+        (header, batch.into())
+    }
+}
+
+/// The control batch that commits or aborts a producer's transaction in one partition.
+pub fn marker(
+    producer_id: i64,
+    producer_epoch: i16,
+    commit: bool,
+    coordinator_epoch: i32,
+    timestamp: i64,
+) -> ValidBatch {
+    // Key and value each start with a 16-bit version, which is 0.
+    let key = [0, 0, 0, u8::from(commit)];
+    let mut value = [0; 6];
+    value[2..].copy_from_slice(&coordinator_epoch.to_be_bytes());
+
+    let mut builder = BatchBuilder::new().producer(producer_id, producer_epoch, -1);
+    builder.header.attributes = BatchHeader::TRANSACTIONAL | BatchHeader::CONTROL;
+    let (header, batch) = builder
+        .push(timestamp, Some(&key), Some(&value), &[])
+        .assemble();
+    ValidBatch {
+        header,
+        body: batch.slice(HEADER_BYTES..),
+    }
+}
+
+fn put_zigzag(out: &mut Vec<u8>, value: i64) {
+    let mut rest = ((value << 1) ^ (value >> 63)) as u64;
+    while rest >= 0x80 {
+        out.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    out.push(rest as u8);
+}
+
+fn put_span(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
+    put_zigzag(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
+    out.extend_from_slice(bytes.unwrap_or_default());
+}

@@ -1,0 +1,26 @@
+//! Record batches in message format 2: checking what producers send, and reading what is stored.
+//!
+//! A batch's records are never rewritten here. Only its header changes on the way to the log.
+
+mod builder;
+mod checksum;
+mod compression;
+mod error;
+mod header;
+mod inflate;
+mod lz4;
+mod read;
+mod record;
+mod snappy;
+mod validate;
+
+pub use builder::{BatchBuilder, marker};
+pub use compression::Codec;
+pub use error::BatchError;
+pub use header::{BatchHeader, HEADER_BYTES};
+pub use inflate::MAX_DECOMPRESSED_BYTES;
+pub use read::{Header, Headers, Record, for_each_record, split_batches};
+pub use validate::{Limits, ValidBatch, validate};
+
+/// The timestamp of a record that has none.
+pub const NO_TIMESTAMP: i64 = -1;
