@@ -1,0 +1,1 @@
+"""Measures Semel and Apache Kafka under the same load, and compares them."""

@@ -1,0 +1,38 @@
+"""What a running process costs, as Linux accounts for it."""
+
+import time
+from pathlib import Path
+
+QUIET_WINDOW_SECONDS = 0.25
+QUIET_CORE_SHARE = 0.04
+SETTLE_LIMIT_SECONDS = 10
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all threads, finer than the 10 ms ticks of /proc."""
+    # The id that clock_getcpuclockid(3) returns; Python does not wrap that call.
+    return time.clock_gettime((~pid << 3) | 2)
+
+
+def settle(pid: int) -> float:
+    """Waits out background work, and returns the CPU seconds used until it ended."""
+    deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
+    while True:
+        used = cpu_seconds(pid)
+        time.sleep(QUIET_WINDOW_SECONDS)
+        quiet = cpu_seconds(pid) - used < QUIET_CORE_SHARE * QUIET_WINDOW_SECONDS
+        if quiet or time.monotonic() > deadline:
+            return cpu_seconds(pid)
+
+
+def resident_mib(pid: int) -> float:
+    return _status_mib(pid, "VmRSS")
+
+
+def peak_resident_mib(pid: int) -> float:
+    return _status_mib(pid, "VmHWM")
+
+
+def _status_mib(pid: int, field: str) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024

@@ -1,0 +1,85 @@
+"""The targets, and the Markdown table that holds the figures against them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from statistics import median
+
+from benchmark.workloads import Figures
+
+SEMEL, DEFAULT, SYNCING = "semel", "kafka", "kafka-sync"
+TITLES = {SEMEL: "Semel", DEFAULT: "Kafka default", SYNCING: "Kafka syncing"}
+
+
+@dataclass(frozen=True)
+class Row:
+    figure: str
+    title: str
+    # Bounds on Semel's figure divided by that of the named Kafka.
+    at_least: Mapping[str, float] = field(default_factory=dict)
+    at_most: Mapping[str, float] = field(default_factory=dict)
+
+
+ROWS = (
+    Row("produce.mib_per_s", "Bulk produce, MiB/s", at_least={DEFAULT: 1.3, SYNCING: 4}),
+    Row("produce.broker_cpu_s_per_gib", "Bulk produce, broker CPU-s/GiB", at_most={DEFAULT: 1 / 3}),
+    Row("produce.client_cpu_s_per_gib", "Bulk produce, client CPU-s/GiB"),
+    Row("read.mib_per_s", "Read back, MiB/s", at_least={DEFAULT: 1}),
+    Row("read.broker_cpu_s_per_gib", "Read back, broker CPU-s/GiB", at_most={DEFAULT: 1}),
+    Row("read.client_cpu_s_per_gib", "Read back, client CPU-s/GiB"),
+    Row("single.per_s", "Single records, per second", at_least={DEFAULT: 1, SYNCING: 4}),
+    Row("single.p99_ms", "Single records, p99 ms"),
+    Row("single.broker_cpu_us", "Single records, broker CPU µs each", at_most={DEFAULT: 0.5}),
+    Row("single.client_cpu_us", "Single records, client CPU µs each"),
+    Row("memory.idle_mib", "Resident memory idle, MiB", at_most={DEFAULT: 0.1}),
+    Row("memory.peak_mib", "Resident memory at peak, MiB", at_most={DEFAULT: 0.3}),
+    Row("start.ms", "Start to first answer, ms", at_most={DEFAULT: 0.02}),
+)
+
+
+def table(runs: Mapping[str, list[Figures]]) -> str:
+    """Medians of each broker's runs. A row that no run measured is left out."""
+    lines = [
+        ["Measure", *TITLES.values(), "Semel ÷ default", "Semel ÷ syncing", "Target", "Result"],
+        ["---", *["--:"] * 5, "---", "---"],
+    ]
+    for row in ROWS:
+        medians = {
+            broker: median(values)
+            for broker, its_runs in runs.items()
+            if (values := [run[row.figure] for run in its_runs if row.figure in run])
+        }
+        if medians:
+            lines.append(_cells(row, medians))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _cells(row: Row, medians: Mapping[str, float]) -> list[str]:
+    ratios = {kafka: medians[SEMEL] / medians[kafka] for kafka in medians if SEMEL in medians}
+    targets = [
+        f"{sign} {bound:.2g} of {TITLES[kafka].removeprefix('Kafka ')}"
+        for sign, bounds in (("≥", row.at_least), ("≤", row.at_most))
+        for kafka, bound in bounds.items()
+    ]
+    return [
+        row.title,
+        *(_number(medians.get(broker)) for broker in TITLES),
+        *(_number(ratios.get(kafka)) for kafka in (DEFAULT, SYNCING)),
+        ", ".join(targets),
+        _result(row, ratios),
+    ]
+
+
+def _result(row: Row, ratios: Mapping[str, float]) -> str:
+    held = [ratios[kafka] >= bound for kafka, bound in row.at_least.items() if kafka in ratios]
+    held += [ratios[kafka] <= bound for kafka, bound in row.at_most.items() if kafka in ratios]
+    if not all(held):
+        return "**missed**"
+    if len(held) < len(row.at_least) + len(row.at_most):
+        return "not compared"
+    return "met" if held else ""
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"

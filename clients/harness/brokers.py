@@ -1,0 +1,153 @@
+"""Semel and Apache Kafka as child processes on loopback, behind one interface."""
+
+import functools
+import os
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from harness import jvm
+from harness.build import ROOT, run
+from harness.network import HOST, answers, free_port
+
+PATIENCE_SECONDS = 120
+
+
+class BrokerError(Exception):
+    """A broker did not start, or did not stop when asked."""
+
+
+class Broker(ABC):
+    """One node, with its data and log under `directory`. Leaving a `with` block kills it."""
+
+    def __init__(
+        self,
+        directory: Path,
+        settings: Mapping[str, str] | None = None,
+        *,
+        port: int | None = None,
+        advertised_port: int | None = None,
+    ) -> None:
+        directory.mkdir(parents=True, exist_ok=True)
+        self.directory = directory
+        self.data = directory / "data"
+        self.log = directory / "broker.log"
+        self.port = port or free_port()
+        self.listen = f"{HOST}:{self.port}"
+        self.bootstrap = f"{HOST}:{advertised_port or self.port}"
+        self._command = self._prepare(settings or {})
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def _prepare(self, settings: Mapping[str, str]) -> list[str]:
+        """Does whatever must precede the first start, and returns the command that starts."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    @property
+    def process(self) -> subprocess.Popen[bytes]:
+        assert self._process, "the broker was never started"
+        return self._process
+
+    def start(self) -> float:
+        """Returns the seconds from launch to the first answer."""
+        with self.log.open("ab") as log:
+            launched = time.perf_counter()
+            self._process = subprocess.Popen(
+                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        while not answers(self.port):
+            if self.process.poll() is not None:
+                raise self._error(f"exited with status {self.process.returncode} while starting")
+            if time.perf_counter() - launched > PATIENCE_SECONDS:
+                raise self._error("never answered")
+            time.sleep(0.001)
+        return time.perf_counter() - launched
+
+    def stop(self) -> None:
+        """SIGTERM."""
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise self._error("ignored SIGTERM") from None
+
+    def kill(self) -> None:
+        """SIGKILL, as `kill -9` sends."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def log_tail(self) -> str:
+        return "\n".join(self.log.read_text(errors="replace").splitlines()[-40:])
+
+    def _error(self, what: str) -> BrokerError:
+        return BrokerError(f"{type(self).__name__} {what}. Its log ends:\n{self.log_tail()}")
+
+
+@functools.cache
+def semel_binary() -> Path:
+    if named := os.environ.get("SEMEL"):
+        return Path(named).resolve()
+    run("cargo", "build", "--release")
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / "semel"
+
+
+class Semel(Broker):
+    def _prepare(self, settings: Mapping[str, str]) -> list[str]:
+        command = [str(semel_binary()), "serve", "--data-dir", str(self.data)]
+        command += ["--listen", self.listen]
+        if self.bootstrap != self.listen:
+            command += ["--advertise", self.bootstrap]
+        for name, value in settings.items():
+            command += ["--set", f"{name}={value}"]
+        return command
+
+
+class Kafka(Broker):
+    # What Kafka's own start script passes.
+    JVM_OPTIONS = (
+        "-Xms1g",
+        "-Xmx1g",
+        "-XX:+UseG1GC",
+        "-XX:MaxGCPauseMillis=20",
+        "-XX:InitiatingHeapOccupancyPercent=35",
+        "-XX:+ExplicitGCInvokesConcurrent",
+        "-XX:MaxInlineLevel=15",
+    )
+    CLUSTER_ID = "c2VtZWwtaGFybmVzcy0wMQ"
+
+    def _prepare(self, settings: Mapping[str, str]) -> list[str]:
+        controller = f"{HOST}:{free_port()}"
+        lone_node = {
+            "process.roles": "broker,controller",
+            "node.id": "1",
+            "controller.quorum.voters": f"1@{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"PLAINTEXT://{self.listen},CONTROLLER://{controller}",
+            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
+            "log.dirs": str(self.data),
+            "offsets.topic.replication.factor": "1",
+            "transaction.state.log.replication.factor": "1",
+            "transaction.state.log.min.isr": "1",
+        }
+        properties = self.directory / "server.properties"
+        properties.write_text("".join(f"{k}={v}\n" for k, v in {**lone_node, **settings}.items()))
+        java = ["java", "-cp", jvm.libraries("kafka")]
+        if not self.data.exists():
+            storage_tool = [*java, "-XX:TieredStopAtLevel=1", "kafka.tools.StorageTool"]
+            command = [*storage_tool, "format", "-t", self.CLUSTER_ID, "-c", str(properties)]
+            with self.log.open("ab") as log:
+                if subprocess.run(command, stdout=log, stderr=log, check=False).returncode:
+                    raise self._error("could not format its directory")
+        return [*java, *self.JVM_OPTIONS, "kafka.Kafka", str(properties)]
+
+
+BROKERS: dict[str, type[Broker]] = {"semel": Semel, "kafka": Kafka}
