@@ -26,8 +26,8 @@ macro_rules! api {
 ///     in_some_versions: i64 [2..=4] = -1,        // the default, also where it is absent
 ///     name: Option<String> [0.., null from 10],  // below 10, `None` is written as empty
 /// } tagged {
-///     0 => hint: i32 [12..] = -1,                // in tag order; written unless it is the default
-/// }
+///     0 => hint: i32 [12..] = -1,                // in tag order; left out if it is the default
+/// };
 /// ```
 macro_rules! structs {
     ($(
@@ -100,6 +100,25 @@ macro_rules! structs {
                 $($(if $tagged {
                     writer.tagged_field($tag, &self.$tagged);
                 })*)?
+            }
+        }
+
+        #[cfg(test)]
+        impl $crate::codec::sample::Sample for $name {
+            #[allow(unused_variables, reason = "only some structs vary by version")]
+            fn sample(seed: $crate::codec::sample::Seed) -> Self {
+                let version = seed.version;
+                let mut this = Self::default();
+                $(if structs!(@present version $(, $versions)?) {
+                    this.$field = <$type>::sample(seed.field(stringify!($field)));
+                    $($(if version < $null_from {
+                        this.$field.get_or_insert_default();
+                    })?)?
+                })*
+                $($(if matches!(version, $tagged_versions) && !seed.omits($tag) {
+                    this.$tagged = <$tagged_type>::sample(seed.field(stringify!($tagged)));
+                })*)?
+                this
             }
         }
     )*};

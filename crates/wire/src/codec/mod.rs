@@ -3,6 +3,8 @@
 mod declare;
 mod field;
 mod reader;
+#[cfg(test)]
+pub(crate) mod sample;
 mod writer;
 
 pub(crate) use declare::{api, structs};

@@ -3,8 +3,6 @@
 //! A field that a version lacks is skipped when writing, and has its default after reading.
 //! Defaults are Kafka's, so some nullable fields default to empty rather than `None`.
 
-use crate::Request;
-
 pub mod add_offsets_to_txn;
 pub mod add_partitions_to_txn;
 pub mod api_versions;
@@ -37,41 +35,56 @@ pub mod produce;
 pub mod sync_group;
 pub mod txn_offset_commit;
 
+/// Calls the macro `$then` with the path, under `messages`, of every request in order of key.
+macro_rules! with_every_request {
+    ($then:ident) => {
+        $then! {
+            produce::ProduceRequest,
+            fetch::FetchRequest,
+            list_offsets::ListOffsetsRequest,
+            metadata::MetadataRequest,
+            offset_commit::OffsetCommitRequest,
+            offset_fetch::OffsetFetchRequest,
+            find_coordinator::FindCoordinatorRequest,
+            join_group::JoinGroupRequest,
+            heartbeat::HeartbeatRequest,
+            leave_group::LeaveGroupRequest,
+            sync_group::SyncGroupRequest,
+            describe_groups::DescribeGroupsRequest,
+            list_groups::ListGroupsRequest,
+            api_versions::ApiVersionsRequest,
+            create_topics::CreateTopicsRequest,
+            delete_topics::DeleteTopicsRequest,
+            delete_records::DeleteRecordsRequest,
+            init_producer_id::InitProducerIdRequest,
+            offset_for_leader_epoch::OffsetForLeaderEpochRequest,
+            add_partitions_to_txn::AddPartitionsToTxnRequest,
+            add_offsets_to_txn::AddOffsetsToTxnRequest,
+            end_txn::EndTxnRequest,
+            txn_offset_commit::TxnOffsetCommitRequest,
+            describe_configs::DescribeConfigsRequest,
+            delete_groups::DeleteGroupsRequest,
+            offset_delete::OffsetDeleteRequest,
+            describe_cluster::DescribeClusterRequest,
+            consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
+            consumer_group_describe::ConsumerGroupDescribeRequest,
+            describe_topic_partitions::DescribeTopicPartitionsRequest,
+        }
+    };
+}
+
 /// Work to do once for each API.
 pub trait Visitor {
-    fn visit<R: Request>(&mut self);
+    fn visit<R: crate::Request>(&mut self);
 }
 
 /// Visits every API in this crate, in order of key.
 pub fn visit_all(visitor: &mut impl Visitor) {
-    visitor.visit::<produce::ProduceRequest>();
-    visitor.visit::<fetch::FetchRequest>();
-    visitor.visit::<list_offsets::ListOffsetsRequest>();
-    visitor.visit::<metadata::MetadataRequest>();
-    visitor.visit::<offset_commit::OffsetCommitRequest>();
-    visitor.visit::<offset_fetch::OffsetFetchRequest>();
-    visitor.visit::<find_coordinator::FindCoordinatorRequest>();
-    visitor.visit::<join_group::JoinGroupRequest>();
-    visitor.visit::<heartbeat::HeartbeatRequest>();
-    visitor.visit::<leave_group::LeaveGroupRequest>();
-    visitor.visit::<sync_group::SyncGroupRequest>();
-    visitor.visit::<describe_groups::DescribeGroupsRequest>();
-    visitor.visit::<list_groups::ListGroupsRequest>();
-    visitor.visit::<api_versions::ApiVersionsRequest>();
-    visitor.visit::<create_topics::CreateTopicsRequest>();
-    visitor.visit::<delete_topics::DeleteTopicsRequest>();
-    visitor.visit::<delete_records::DeleteRecordsRequest>();
-    visitor.visit::<init_producer_id::InitProducerIdRequest>();
-    visitor.visit::<offset_for_leader_epoch::OffsetForLeaderEpochRequest>();
-    visitor.visit::<add_partitions_to_txn::AddPartitionsToTxnRequest>();
-    visitor.visit::<add_offsets_to_txn::AddOffsetsToTxnRequest>();
-    visitor.visit::<end_txn::EndTxnRequest>();
-    visitor.visit::<txn_offset_commit::TxnOffsetCommitRequest>();
-    visitor.visit::<describe_configs::DescribeConfigsRequest>();
-    visitor.visit::<delete_groups::DeleteGroupsRequest>();
-    visitor.visit::<offset_delete::OffsetDeleteRequest>();
-    visitor.visit::<describe_cluster::DescribeClusterRequest>();
-    visitor.visit::<consumer_group_heartbeat::ConsumerGroupHeartbeatRequest>();
-    visitor.visit::<consumer_group_describe::ConsumerGroupDescribeRequest>();
-    visitor.visit::<describe_topic_partitions::DescribeTopicPartitionsRequest>();
+    macro_rules! visit {
+        ($($request:path,)*) => { $(visitor.visit::<$request>();)* };
+    }
+    with_every_request!(visit);
 }
+
+#[cfg(test)]
+mod tests;
