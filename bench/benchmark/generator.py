@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from benchmark import meter
-from harness import jvm
+from harness import install
 from harness.brokers import Broker
-from harness.build import ROOT
 
 # The client shares its cores with the broker: no collector threads, no page faults while timed.
 JVM_OPTIONS = (
@@ -35,15 +34,11 @@ class Outcome:
     p99_ms: float = float("nan")
 
 
-def class_path() -> str:
-    return jvm.program("load", "client", sorted((ROOT / "bench" / "load").glob("*.java")))
-
-
 class Generator:
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
         self._process = subprocess.Popen(
-            ["java", *JVM_OPTIONS, "-cp", class_path(), "Load", broker.bootstrap],
+            ["java", *JVM_OPTIONS, "-cp", install.load_generator(), "Load", broker.bootstrap],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

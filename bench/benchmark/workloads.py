@@ -1,5 +1,6 @@
 """The workloads: how each is warmed and sized, and the figures it yields."""
 
+import math
 from collections.abc import Callable
 
 from benchmark.generator import Generator, Outcome
@@ -10,17 +11,19 @@ RECORDS_PER_GIB = 1 << 20
 BULK_GIB = 2
 SINGLE_CLIENTS = 16
 SINGLE_SECONDS = 8
-# Several short rounds, because a fresh client sends the JIT back over code it had compiled.
-WARM_UP_ROUNDS = 2
+# A round that costs at least this share of the one before shows that the JITs have finished.
+STEADY = 0.95
 
 
 def bulk(generator: Generator, scale: float) -> Figures:
     """Writes 1 KiB records, then reads them back."""
     records = max(1, round(BULK_GIB * RECORDS_PER_GIB * scale))
     warm_up_records = max(1, records // 4)
-    for number in range(WARM_UP_ROUNDS):
-        generator.run("bulk", f"bulk-warm-{number}", warm_up_records)
-        generator.run("read", f"bulk-warm-{number}", warm_up_records)
+
+    def write_and_read(topic: str) -> list[Outcome]:
+        return [generator.run(name, topic, warm_up_records) for name in ("bulk", "read")]
+
+    _warm_up("bulk", write_and_read, most_rounds=4)
     written = generator.run("bulk", "bulk", records)
     read = generator.run("read", "bulk", records)
     return _per_gib("produce", written) | _per_gib("read", read)
@@ -29,9 +32,25 @@ def bulk(generator: Generator, scale: float) -> Figures:
 def single(generator: Generator, scale: float) -> Figures:
     """Many clients, each with one record in flight."""
     seconds = SINGLE_SECONDS * scale
-    for number in range(WARM_UP_ROUNDS):
-        generator.run("single", f"single-warm-{number}", SINGLE_CLIENTS, seconds)
-    return _per_round_trip("single", generator.run("single", "single", SINGLE_CLIENTS, seconds))
+
+    def send(topic: str) -> Outcome:
+        return generator.run("single", topic, SINGLE_CLIENTS, seconds)
+
+    _warm_up("single", lambda topic: [send(topic)], most_rounds=6)
+    return _per_round_trip("single", send("single"))
+
+
+def _warm_up(name: str, run_on: Callable[[str], list[Outcome]], most_rounds: int) -> None:
+    """Repeats a round, each time on a new topic, until its CPU cost stops falling."""
+    previous = math.inf
+    for number in range(most_rounds):
+        cost = sum(
+            (outcome.broker_cpu_seconds + outcome.client_cpu_seconds) / outcome.count
+            for outcome in run_on(f"{name}-warm-{number}")
+        )
+        if cost >= STEADY * previous:
+            return
+        previous = cost
 
 
 def _per_gib(name: str, outcome: Outcome) -> Figures:

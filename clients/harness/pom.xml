@@ -36,7 +36,7 @@
       </dependencies>
     </profile>
     <profile>
-      <id>client</id>
+      <id>current-client</id>
       <dependencies>
         <dependency>
           <groupId>org.apache.kafka</groupId>

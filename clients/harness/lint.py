@@ -1,0 +1,71 @@
+"""Runs every linter over clients/ and bench/, and fails if any of them complains."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import install, jvm
+from harness.build import OUTPUT, ROOT
+from harness.install import CLIENTS, PROGRAMS
+
+FOLDERS = (CLIENTS, ROOT / "bench")
+SCRIPTS = ("clients/run", "clients/lint", "clients/broker", "bench/run", ".ci/run")
+
+
+def passes(*command: str | Path, cwd: Path = ROOT) -> bool:
+    return subprocess.run(command, cwd=cwd, check=False).returncode == 0
+
+
+def sources(pattern: str) -> list[Path]:
+    return sorted(path for folder in FOLDERS for path in folder.rglob(pattern))
+
+
+def python() -> bool:
+    tools = install.python_tools()
+    ruff = ("--no-cache", "--config", CLIENTS / "ruff.toml", *FOLDERS)
+    mypy = ("--config-file", CLIENTS / "mypy.ini", "--cache-dir", OUTPUT / "mypy")
+    typed = [path for path in sources("*.py") if not re.match("test_|conftest", path.name)]
+    return all(
+        [
+            passes(tools / "ruff", "check", *ruff),
+            passes(tools / "ruff", "format", "--check", *ruff),
+            passes(tools / "mypy", "--strict", *mypy, *typed),
+        ]
+    )
+
+
+def go() -> bool:
+    unformatted = subprocess.check_output(["gofmt", "-l", PROGRAMS / "go"], text=True)
+    print(unformatted, end="")
+    return passes("go", "vet", ".", cwd=PROGRAMS / "go") and not unformatted
+
+
+def javascript() -> bool:
+    installed = install.node_client()
+    return passes(installed / "node_modules/.bin/eslint", "--max-warnings=0", cwd=installed)
+
+
+def java() -> bool:
+    # Compiling is itself a check: any warning fails it.
+    install.java_client("current")
+    install.java_client("oldest")
+    install.load_generator()
+    checkstyle = ("-cp", jvm.libraries("checkstyle"), "com.puppycrawl.tools.checkstyle.Main")
+    return passes("java", *checkstyle, "-c", CLIENTS / "checkstyle.xml", *sources("*.java"))
+
+
+def shell() -> bool:
+    present = [script for script in SCRIPTS if (ROOT / script).exists()]
+    return passes(install.debian_program("shellcheck"), *present)
+
+
+def lock_files() -> bool:
+    """A recorded download address would tie the project to one registry."""
+    return '"resolved"' not in (PROGRAMS / "node" / "package-lock.json").read_text()
+
+
+if __name__ == "__main__":
+    checks = (python, go, javascript, java, shell, lock_files)
+    if failed := [check.__name__ for check in checks if not check()]:
+        sys.exit(f"lint failed: {', '.join(failed)}")

@@ -1,0 +1,100 @@
+"""The common command line on confluent-kafka, which wraps librdkafka."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from command_line import Client, main
+from harness.record import Record
+
+
+class ConfluentKafka(Client):
+    def produce(self, records: Iterable[Record], codec: str, idempotent: bool) -> list[int]:
+        producer = Producer(
+            {
+                "bootstrap.servers": self.bootstrap,
+                "compression.type": codec,
+                "enable.idempotence": idempotent,
+                # The default waits up to ten seconds after each fault.
+                "reconnect.backoff.max.ms": 200,
+            }
+        )
+        offsets: dict[int, int] = {}
+
+        def note(number: int, error: KafkaError | None, message: Message) -> None:
+            if error:
+                raise KafkaException(error)
+            offset = message.offset()
+            offsets[number] = -1 if offset is None else offset
+
+        for number, record in enumerate(records):
+            producer.produce(
+                self.topic,
+                record.value,
+                record.key,
+                record.partition,
+                timestamp=record.timestamp,
+                headers=list(record.headers),
+                on_delivery=functools.partial(note, number),
+            )
+            producer.poll(0)
+        producer.flush()
+        return [offsets[number] for number in sorted(offsets)]
+
+    def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
+        consumer = self._consumer()
+        consumer.assign([TopicPartition(self.topic, partition, start)])
+        consumed = [_unpack(message) for message in consumer.consume(count)]
+        consumer.close()
+        return consumed
+
+    def offsets(self, timestamp: int) -> tuple[int, int, int]:
+        consumer = self._consumer()
+        earliest, latest = consumer.get_watermark_offsets(TopicPartition(self.topic, 0))
+        [found] = consumer.offsets_for_times([TopicPartition(self.topic, 0, timestamp)])
+        consumer.close()
+        return earliest, latest, found.offset
+
+    def create_topic(self, partitions: int) -> None:
+        self._admin.create_topics([NewTopic(self.topic, partitions, 1)])[self.topic].result()
+
+    def delete_topic(self) -> None:
+        self._admin.delete_topics([self.topic])[self.topic].result()
+
+    def delete_records(self, before: int) -> None:
+        [deletion] = self._admin.delete_records([TopicPartition(self.topic, 0, before)]).values()
+        deletion.result()
+
+    # Cached, since a request dies with the client that made it.
+    @functools.cached_property
+    def _admin(self) -> AdminClient:
+        return AdminClient({"bootstrap.servers": self.bootstrap})
+
+    def _consumer(self) -> Consumer:
+        return Consumer(
+            {
+                "bootstrap.servers": self.bootstrap,
+                # Required, though the group is never joined.
+                "group.id": "unused",
+                "enable.auto.commit": False,
+                "auto.offset.reset": "error",
+                "check.crcs": True,
+            }
+        )
+
+
+def _unpack(message: Any) -> tuple[int, Record]:
+    if message.error():
+        raise KafkaException(message.error())
+    _, timestamp = message.timestamp()
+    headers = tuple(message.headers() or ())
+    record = Record(message.partition(), timestamp, message.key(), message.value(), headers)
+    return message.offset(), record
+
+
+if __name__ == "__main__":
+    main(ConfluentKafka)

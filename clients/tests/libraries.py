@@ -1,0 +1,92 @@
+"""The client libraries under test: how to run each one's program, and what it can do."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import install
+from harness.record import Record
+
+CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
+PATIENCE_SECONDS = 90
+
+Command = list[str | Path]
+
+
+class ClientError(Exception):
+    """A client program reported a failure."""
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    program: Callable[[], Command]
+    codecs: tuple[str, ...] = CODECS
+    deletes_records: bool = True
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _java(release: str) -> Command:
+    quick_start = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+    return ["java", *quick_start, quiet, "-cp", install.java_client(release), "Main"]
+
+
+def _python(module: str) -> Command:
+    return [sys.executable, install.PROGRAMS / "python" / f"{module}.py"]
+
+
+JAVA = Library("java-4.4", lambda: _java("current"))
+CONFLUENT_KAFKA = Library("confluent-kafka", lambda: _python("with_confluent_kafka"))
+FRANZ_GO = Library("franz-go", lambda: [install.go_client(), "franz-go"])
+LIBRARIES = (
+    JAVA,
+    Library("java-0.11", lambda: _java("oldest"), CODECS[:4], deletes_records=False),
+    CONFLUENT_KAFKA,
+    FRANZ_GO,
+    Library("sarama", lambda: [install.go_client(), "sarama"]),
+    Library("kafkajs", lambda: ["node", install.node_client() / "main.js"], CODECS[:3]),
+    Library("aiokafka", lambda: _python("with_aiokafka")),
+    Library("kafka-python", lambda: _python("with_kafka_python")),
+)
+
+
+@dataclass(frozen=True)
+class Client:
+    """One library's program, aimed at one topic."""
+
+    library: Library
+    bootstrap: str
+    topic: str
+
+    def command(self, name: str, *words: object) -> Command:
+        return [*self.library.program(), self.bootstrap, name, self.topic, *map(str, words)]
+
+    def run(self, name: str, *words: object, stdin: bytes = b"") -> list[bytes]:
+        return output_of(self.command(name, *words), stdin)
+
+    def produce(self, records: Iterable[Record], codec: str = "none") -> list[int]:
+        """Returns the acknowledged offsets."""
+        lines = b"".join(record.line() for record in records)
+        return [int(line) for line in self.run("produce", codec, "idempotent", stdin=lines)]
+
+    def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
+        lines = (line.split(b"\t", 1) for line in self.run("consume", partition, start, count))
+        return [(int(offset), Record.parse(rest)) for offset, rest in lines]
+
+    def offsets(self, timestamp: int) -> list[int]:
+        """Earliest, latest, and the first at or after `timestamp`."""
+        return [int(line) for line in self.run("offsets", timestamp)]
+
+
+def output_of(command: Command, stdin: bytes = b"") -> list[bytes]:
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, timeout=PATIENCE_SECONDS, check=False
+    )
+    if done.returncode:
+        raise ClientError(done.stderr.decode(errors="replace"))
+    return done.stdout.splitlines()
