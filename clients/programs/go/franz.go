@@ -29,6 +29,8 @@ func (c franzClient) produce(records iter.Seq[record], codec string, idempotent 
 	options := []kgo.Opt{
 		kgo.AllowAutoTopicCreation(),
 		kgo.UnknownTopicRetries(-1),
+		// The proxy accepts and hangs up while the broker is down, which otherwise reads as missing TLS.
+		kgo.AlwaysRetryEOF(),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(franzCodecs[codec]),
 		// The defaults wait seconds after each fault.
