@@ -5,10 +5,7 @@
 use std::ops::ControlFlow;
 
 use bytes::Bytes;
-use wire::batch::{
-    BatchBuilder, BatchHeader, Codec, HEADER_BYTES, Limits, for_each_record, split_batches,
-    validate,
-};
+use wire::batch::{BatchBuilder, BatchHeader, Codec, HEADER_BYTES, Limits, for_each_record, split_batches, validate};
 
 const LIMITS: Limits = Limits {
     max_batch_bytes: 1 << 20,
@@ -34,9 +31,7 @@ fn forge(choices: u8, count: u8, body_bytes: u8, patch: &[u8]) -> Bytes {
         body.truncate(body_bytes.into());
     }
     body.resize(body.len().max(patch.len()), 0);
-    body.iter_mut()
-        .zip(patch)
-        .for_each(|(byte, flip)| *byte ^= flip);
+    body.iter_mut().zip(patch).for_each(|(byte, flip)| *byte ^= flip);
 
     let mut header = BatchHeader::parse(&sound).unwrap();
     header.record_count ^= i32::from(count);
@@ -63,17 +58,12 @@ fn check(batch: Bytes) {
             ControlFlow::Continue(())
         });
         assert_eq!(outcome, Ok(()));
-        assert_eq!(
-            (next_offset, latest),
-            (header.end_offset(), header.max_timestamp)
-        );
+        assert_eq!((next_offset, latest), (header.end_offset(), header.max_timestamp));
     }
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    split_batches(Bytes::copy_from_slice(input))
-        .flatten()
-        .for_each(check);
+    split_batches(Bytes::copy_from_slice(input)).flatten().for_each(check);
     if let [choices, count, body_bytes, patch @ ..] = input {
         check(forge(*choices, *count, *body_bytes, patch));
     }

@@ -3,9 +3,7 @@
 #![no_main]
 
 use bytes::{Buf, Bytes};
-use wire::messages::consumer_protocol::{
-    ConsumerProtocolAssignment, ConsumerProtocolSubscription, Embedded,
-};
+use wire::messages::consumer_protocol::{ConsumerProtocolAssignment, ConsumerProtocolSubscription, Embedded};
 use wire::messages::{Visitor, visit_all};
 use wire::{Output, Request, RequestHeader, decode_request, encode_request};
 
@@ -34,10 +32,7 @@ impl Visitor for RoundTrip {
 
 fn round_trip_embedded<M: Embedded>(bytes: &Bytes) {
     if let Ok((version, message)) = M::from_bytes(bytes) {
-        assert_eq!(
-            M::from_bytes(&message.to_bytes(version)).unwrap().1,
-            message
-        );
+        assert_eq!(M::from_bytes(&message.to_bytes(version)).unwrap().1, message);
     }
 }
 

@@ -37,9 +37,7 @@ impl RequestHeader {
             api_version: i16::decode(&mut reader)?,
             correlation_id: i32::decode(&mut reader)?,
             // Only a label, so one in another encoding is no reason to refuse the client.
-            client_id: reader
-                .string_bytes()?
-                .map(|id| String::from_utf8_lossy(id).into_owned()),
+            client_id: reader.string_bytes()?.map(|id| String::from_utf8_lossy(id).into_owned()),
         };
         frame.advance(frame.len() - reader.remaining());
         Ok(header)
@@ -63,22 +61,13 @@ pub(crate) fn proportional_budget_bytes(frame_bytes: usize) -> usize {
 /// Bytes after the body are ignored, as Kafka ignores them.
 pub fn decode_request<R: Request>(version: i16, rest: Bytes) -> Result<R, DecodeError> {
     check_version::<R>(version)?;
-    let mut reader = Reader::new(
-        &rest,
-        dialect::<R>(version),
-        request_budget_bytes(rest.len()),
-    );
+    let mut reader = Reader::new(&rest, dialect::<R>(version), request_budget_bytes(rest.len()));
     reader.skip_tagged_fields()?;
     R::decode(&mut reader)
 }
 
 /// Appends a length-prefixed frame.
-pub fn encode_response<R: Request>(
-    version: i16,
-    correlation_id: i32,
-    response: &R::Response,
-    out: &mut Output,
-) {
+pub fn encode_response<R: Request>(version: i16, correlation_id: i32, response: &R::Response, out: &mut Output) {
     out.frame(|out| {
         let mut writer = Writer::new(out, dialect::<R>(version));
         correlation_id.encode(&mut writer);
@@ -90,13 +79,7 @@ pub fn encode_response<R: Request>(
 }
 
 /// Appends a length-prefixed frame.
-pub fn encode_request<R: Request>(
-    version: i16,
-    correlation_id: i32,
-    client_id: &str,
-    request: &R,
-    out: &mut Output,
-) {
+pub fn encode_request<R: Request>(version: i16, correlation_id: i32, client_id: &str, request: &R, out: &mut Output) {
     out.frame(|out| {
         let mut header = Writer::new(out, Dialect::classic(version));
         R::KEY.encode(&mut header);
@@ -110,10 +93,7 @@ pub fn encode_request<R: Request>(
 }
 
 /// Decodes a frame, given without its length prefix, into its correlation id and body.
-pub fn decode_response<R: Request>(
-    version: i16,
-    frame: Bytes,
-) -> Result<(i32, R::Response), DecodeError> {
+pub fn decode_response<R: Request>(version: i16, frame: Bytes) -> Result<(i32, R::Response), DecodeError> {
     check_version::<R>(version)?;
     let budget_bytes = proportional_budget_bytes(frame.len());
     let mut reader = Reader::new(&frame, dialect::<R>(version), budget_bytes);
@@ -125,21 +105,11 @@ pub fn decode_response<R: Request>(
 }
 
 fn check_version<R: Request>(version: i16) -> Result<(), DecodeError> {
-    if R::VERSIONS.contains(&version) {
-        Ok(())
-    } else {
-        Err(DecodeError::UnsupportedVersion {
-            api: R::NAME,
-            version,
-        })
-    }
+    if R::VERSIONS.contains(&version) { Ok(()) } else { Err(DecodeError::UnsupportedVersion { api: R::NAME, version }) }
 }
 
 fn dialect<R: Request>(version: i16) -> Dialect {
-    Dialect {
-        version,
-        flexible: R::FLEXIBLE_FROM.is_some_and(|first| version >= first),
-    }
+    Dialect { version, flexible: R::FLEXIBLE_FROM.is_some_and(|first| version >= first) }
 }
 
 /// A client must be able to read ApiVersions' error code before any version is agreed.

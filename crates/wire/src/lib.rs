@@ -14,7 +14,6 @@ mod output;
 pub use codec::{DecodeError, Field, Records};
 pub use error_code::ErrorCode;
 pub use frame::{
-    Request, RequestHeader, decode_request, decode_response, encode_request, encode_response,
-    request_budget_bytes,
+    Request, RequestHeader, decode_request, decode_response, encode_request, encode_response, request_budget_bytes,
 };
 pub use output::Output;

@@ -45,10 +45,7 @@ impl Output {
             return self.copy(chunk);
         }
         self.spliced_bytes += chunk.len();
-        self.splices.push_back(Splice {
-            position: self.copied.len(),
-            chunk: chunk.clone(),
-        });
+        self.splices.push_back(Splice { position: self.copied.len(), chunk: chunk.clone() });
     }
 
     /// Appends what `write` appends, after its length.
@@ -113,10 +110,7 @@ impl Buf for Output {
 
     fn advance(&mut self, mut count: usize) {
         let remaining = self.remaining();
-        assert!(
-            count <= remaining,
-            "advanced {count} bytes with {remaining} left"
-        );
+        assert!(count <= remaining, "advanced {count} bytes with {remaining} left");
         while count > 0 {
             let step = count.min(self.chunk().len());
             count -= step;

@@ -36,11 +36,7 @@ impl BatchBuilder {
             base_sequence: -1,
             record_count: 0,
         };
-        Self {
-            codec: Codec::None,
-            header,
-            records: Vec::new(),
-        }
+        Self { codec: Codec::None, header, records: Vec::new() }
     }
 
     pub fn codec(mut self, codec: Codec) -> Self {
@@ -56,11 +52,7 @@ impl BatchBuilder {
     }
 
     pub fn transactional(mut self, transactional: bool) -> Self {
-        self.header.attributes = if transactional {
-            BatchHeader::TRANSACTIONAL
-        } else {
-            0
-        };
+        self.header.attributes = if transactional { BatchHeader::TRANSACTIONAL } else { 0 };
         self
     }
 
@@ -100,9 +92,7 @@ impl BatchBuilder {
 
     fn assemble(&self) -> (BatchHeader, Bytes) {
         let mut batch = vec![0; HEADER_BYTES];
-        self.codec
-            .compress(&self.records, &mut batch)
-            .expect("compressing to memory succeeds");
+        self.codec.compress(&self.records, &mut batch).expect("compressing to memory succeeds");
         let mut header = BatchHeader {
             length: i32::try_from(batch.len() - UNCOUNTED_BYTES).expect("a batch is under 2 GiB"),
             attributes: self.header.attributes | self.codec as i16,
@@ -130,13 +120,8 @@ pub fn marker(
 
     let mut builder = BatchBuilder::new().producer(producer_id, producer_epoch, -1);
     builder.header.attributes = BatchHeader::TRANSACTIONAL | BatchHeader::CONTROL;
-    let (header, batch) = builder
-        .push(timestamp, Some(&key), Some(&value), &[])
-        .assemble();
-    ValidBatch {
-        header,
-        body: batch.slice(HEADER_BYTES..),
-    }
+    let (header, batch) = builder.push(timestamp, Some(&key), Some(&value), &[]).assemble();
+    ValidBatch { header, body: batch.slice(HEADER_BYTES..) }
 }
 
 fn put_zigzag(out: &mut Vec<u8>, value: i64) {

@@ -15,10 +15,7 @@ pub(super) fn compute(batch: &[u8]) -> u32 {
 pub(super) fn verify(header: &BatchHeader, batch: &[u8]) -> Result<(), BatchError> {
     match compute(batch) {
         actual if actual == header.crc => Ok(()),
-        actual => Err(BatchError::WrongChecksum {
-            declared: header.crc,
-            actual,
-        }),
+        actual => Err(BatchError::WrongChecksum { declared: header.crc, actual }),
     }
 }
 

@@ -20,18 +20,14 @@ impl Codec {
     pub const ALL: [Self; 5] = [Self::None, Self::Gzip, Self::Snappy, Self::Lz4, Self::Zstd];
 
     pub(super) fn from_id(id: i16) -> Result<Self, BatchError> {
-        Self::ALL
-            .get(id as usize)
-            .copied()
-            .ok_or(BatchError::UnknownCodec(id))
+        Self::ALL.get(id as usize).copied().ok_or(BatchError::UnknownCodec(id))
     }
 
     pub(super) fn compress(self, records: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         match self {
             Self::None => out.extend_from_slice(records),
             Self::Gzip => {
-                let mut encoder =
-                    flate2::write::GzEncoder::new(out, flate2::Compression::default());
+                let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::default());
                 encoder.write_all(records)?;
                 encoder.finish()?;
             }

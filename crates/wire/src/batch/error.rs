@@ -50,23 +50,14 @@ pub enum BatchError {
     #[error("record {index} has a varint that is too long for its type")]
     EndlessVarint { index: i32 },
     #[error("record {index} has the offset delta {delta}, and they must run 0, 1, 2, ...")]
-    WrongOffsetDelta {
-        index: i32,
-        delta: i32,
-        compressed: bool,
-    },
+    WrongOffsetDelta { index: i32, delta: i32, compressed: bool },
     #[error("record {index} has no key, and a compacted topic needs one")]
     MissingKey { index: i32 },
     #[error(
         "record {index} has the timestamp {timestamp}, outside {earliest} to {latest}; check the \
          producer's clock, message.timestamp.before.max.ms and message.timestamp.after.max.ms"
     )]
-    TimestampOutOfRange {
-        index: i32,
-        timestamp: i64,
-        earliest: i64,
-        latest: i64,
-    },
+    TimestampOutOfRange { index: i32, timestamp: i64, earliest: i64, latest: i64 },
 }
 
 impl BatchError {
@@ -84,22 +75,16 @@ impl BatchError {
             | Self::TooFewRecords
             | Self::TooManyRecords
             | Self::MalformedRecord { .. }
-            | Self::WrongOffsetDelta {
-                compressed: false, ..
-            }
+            | Self::WrongOffsetDelta { compressed: false, .. }
             | Self::MissingKey { .. } => ErrorCode::INVALID_RECORD,
-            Self::LengthTooSmall(_) | Self::UnknownFormat(_) | Self::WrongChecksum { .. } => {
-                ErrorCode::CORRUPT_MESSAGE
-            }
+            Self::LengthTooSmall(_) | Self::UnknownFormat(_) | Self::WrongChecksum { .. } => ErrorCode::CORRUPT_MESSAGE,
             Self::TooLarge { .. } | Self::DecompressesTooLarge => ErrorCode::MESSAGE_TOO_LARGE,
             Self::LargerThanSegment { .. } => ErrorCode::RECORD_LIST_TOO_LARGE,
             Self::ZstdNotAllowed => ErrorCode::UNSUPPORTED_COMPRESSION_TYPE,
             Self::UnknownCodec(_)
             | Self::Undecodable(_)
             | Self::EndlessVarint { .. }
-            | Self::WrongOffsetDelta {
-                compressed: true, ..
-            } => ErrorCode::UNKNOWN_SERVER_ERROR,
+            | Self::WrongOffsetDelta { compressed: true, .. } => ErrorCode::UNKNOWN_SERVER_ERROR,
             Self::TimestampOutOfRange { .. } => ErrorCode::INVALID_TIMESTAMP,
         }
     }

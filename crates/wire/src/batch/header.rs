@@ -43,11 +43,7 @@ impl BatchHeader {
         let length = rest.try_get_i32().map_err(|_| BatchError::Truncated)?;
         // An old message is shorter than a batch's header, and deserves the more helpful answer.
         let reaches_magic = length > (MAGIC_POSITION - UNCOUNTED_BYTES) as i32;
-        match bytes
-            .get(MAGIC_POSITION)
-            .filter(|_| reaches_magic)
-            .map(|&magic| magic as i8)
-        {
+        match bytes.get(MAGIC_POSITION).filter(|_| reaches_magic).map(|&magic| magic as i8) {
             None | Some(MAGIC) => {}
             Some(old @ (0 | 1)) => return Err(BatchError::OldFormat(old)),
             Some(unknown) => return Err(BatchError::UnknownFormat(unknown)),
@@ -97,8 +93,7 @@ impl BatchHeader {
 
     /// The offset after the last one in the batch's range.
     pub fn end_offset(&self) -> i64 {
-        self.base_offset
-            .saturating_add(i64::from(self.last_offset_delta) + 1)
+        self.base_offset.saturating_add(i64::from(self.last_offset_delta) + 1)
     }
 
     /// Of the whole batch, header included.

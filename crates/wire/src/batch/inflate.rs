@@ -68,13 +68,7 @@ impl<'a> Inflater<'a> {
             Codec::Zstd => Box::new(ZstdFrame::new(body)),
         };
         let buffer = SPARE_BUFFER.take();
-        Ok(Some(Self {
-            blocks,
-            buffer,
-            cursor: 0,
-            filled: 0,
-            earlier_bytes: 0,
-        }))
+        Ok(Some(Self { blocks, buffer, cursor: 0, filled: 0, earlier_bytes: 0 }))
     }
 
     /// Makes sure that there are unread bytes, unless the stream has ended.
@@ -108,11 +102,7 @@ impl<'a> Inflater<'a> {
 
     #[inline]
     fn require_more(&mut self) -> Result<(), Fault> {
-        if self.cursor < self.filled || self.fill()? {
-            Ok(())
-        } else {
-            Err(Fault::CUT_SHORT)
-        }
+        if self.cursor < self.filled || self.fill()? { Ok(()) } else { Err(Fault::CUT_SHORT) }
     }
 }
 
@@ -174,10 +164,7 @@ impl<'a> ZstdFrame<'a> {
             .reset(ResetDirective::SessionOnly)
             .and_then(|_| context.set_parameter(DParameter::WindowLogMax(MAX_ZSTD_WINDOW_LOG)))
             .expect("a context that was just reset takes a valid window limit");
-        Self {
-            rest: body,
-            context: Some(context),
-        }
+        Self { rest: body, context: Some(context) }
     }
 }
 
@@ -185,24 +172,14 @@ impl Blocks for ZstdFrame<'_> {
     fn next_block(&mut self, buffer: &mut Vec<u8>) -> Result<Option<usize>, BatchError> {
         const UNDECODABLE: BatchError = BatchError::Undecodable(Codec::Zstd);
         let Some(context) = &mut self.context else {
-            return if self.rest.is_empty() {
-                Ok(None)
-            } else {
-                Err(UNDECODABLE)
-            };
+            return if self.rest.is_empty() { Ok(None) } else { Err(UNDECODABLE) };
         };
         let mut input = InBuffer::around(self.rest);
         let mut output = OutBuffer::around(room(buffer, STEP_BYTES));
-        let wanted = context
-            .decompress_stream(&mut output, &mut input)
-            .map_err(|_| UNDECODABLE)?;
+        let wanted = context.decompress_stream(&mut output, &mut input).map_err(|_| UNDECODABLE)?;
         self.rest = &self.rest[input.pos()..];
         if wanted == 0 {
-            SPARE_ZSTD.set(
-                self.context
-                    .take()
-                    .filter(|used| used.sizeof() <= MAX_SPARE_ZSTD_BYTES),
-            );
+            SPARE_ZSTD.set(self.context.take().filter(|used| used.sizeof() <= MAX_SPARE_ZSTD_BYTES));
         } else if input.pos() == 0 && output.pos() == 0 {
             return Err(UNDECODABLE);
         }

@@ -50,11 +50,7 @@ impl<'a> Lz4Frame<'a> {
             0x70 => 4 << 20,
             _ => return None,
         };
-        let declared_bytes = if flags & CONTENT_SIZE != 0 {
-            Some(rest.try_get_u64_le().ok()?)
-        } else {
-            None
-        };
+        let declared_bytes = if flags & CONTENT_SIZE != 0 { Some(rest.try_get_u64_le().ok()?) } else { None };
         let hash = XxHash32::oneshot(0, &descriptor[..descriptor.len() - rest.len()]);
         (rest.try_get_u8().ok()? == (hash >> 8) as u8).then(|| Self {
             rest,
@@ -76,9 +72,7 @@ impl<'a> Lz4Frame<'a> {
             Some(hash) => self.word()? == hash.finish_32(),
             None => true,
         };
-        let size_matches = self
-            .declared_bytes
-            .is_none_or(|bytes| bytes == self.produced_bytes);
+        let size_matches = self.declared_bytes.is_none_or(|bytes| bytes == self.produced_bytes);
         self.ended = hash_matches && size_matches && self.rest.is_empty();
         if self.ended { Ok(()) } else { Err(UNDECODABLE) }
     }

@@ -36,10 +36,7 @@ impl<'a> Iterator for Headers<'a> {
 }
 
 /// Verifies the checksum of exactly one whole batch, then visits its records in order.
-pub fn for_each_record(
-    batch: &[u8],
-    visit: impl FnMut(Record<'_>) -> ControlFlow<()>,
-) -> Result<(), BatchError> {
+pub fn for_each_record(batch: &[u8], visit: impl FnMut(Record<'_>) -> ControlFlow<()>) -> Result<(), BatchError> {
     let header = parse_exactly_one(batch)?;
     checksum::verify(&header, batch)?;
     visit_records(&header, &batch[HEADER_BYTES..], visit)
@@ -50,9 +47,7 @@ pub fn for_each_record(
 /// A final batch that is cut short is dropped in silence, since Kafka cuts at the byte limit.
 pub fn split_batches(mut records: Bytes) -> impl Iterator<Item = Result<Bytes, BatchError>> {
     std::iter::from_fn(move || match BatchHeader::parse(&records) {
-        Ok(header) if header.total_bytes() <= records.len() => {
-            Some(Ok(records.split_to(header.total_bytes())))
-        }
+        Ok(header) if header.total_bytes() <= records.len() => Some(Ok(records.split_to(header.total_bytes()))),
         Ok(_) | Err(BatchError::Truncated) => None,
         Err(error) => {
             records.clear();
@@ -91,9 +86,7 @@ pub(super) fn visit_records(
             Some(inflater) => {
                 let length = record::next_length(inflater, index)?;
                 gathered.clear();
-                inflater
-                    .pour(length, |piece| gathered.extend(piece))
-                    .map(|()| &gathered[..])
+                inflater.pour(length, |piece| gathered.extend(piece)).map(|()| &gathered[..])
             }
         };
         let record = bytes.and_then(|bytes| resolve(header, bytes));

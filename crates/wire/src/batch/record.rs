@@ -79,9 +79,7 @@ pub(super) trait Source: Sized {
 
     #[inline(always)]
     fn header(&mut self, end: usize) -> Result<(Self::Span, Option<Self::Span>), Fault> {
-        let key = self
-            .nullable_span(end)?
-            .ok_or(Fault::Malformed("a header's key is null"))?;
+        let key = self.nullable_span(end)?.ok_or(Fault::Malformed("a header's key is null"))?;
         Ok((key, self.nullable_span(end)?))
     }
 }
@@ -158,13 +156,7 @@ pub(super) fn parse<S: Source>(source: &mut S, length: usize) -> Result<RawRecor
     if source.position() != end {
         return Err(Fault::WRONG_LENGTH);
     }
-    Ok(RawRecord {
-        timestamp_delta,
-        offset_delta,
-        key,
-        value,
-        headers_from,
-    })
+    Ok(RawRecord { timestamp_delta, offset_delta, key, value, headers_from })
 }
 
 /// The length of record `index`, which the batch's count says is there.
@@ -177,9 +169,5 @@ pub(super) fn next_length(source: &mut impl Source, index: i32) -> Result<usize,
 }
 
 pub(super) fn expect_end(source: &mut impl Source) -> Result<(), BatchError> {
-    if source.at_end()? {
-        Ok(())
-    } else {
-        Err(BatchError::TooManyRecords)
-    }
+    if source.at_end()? { Ok(()) } else { Err(BatchError::TooManyRecords) }
 }

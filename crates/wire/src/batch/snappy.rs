@@ -21,14 +21,8 @@ pub(super) struct SnappyBlocks<'a> {
 impl<'a> SnappyBlocks<'a> {
     pub fn new(body: &'a [u8]) -> Result<Self, BatchError> {
         Ok(match body.strip_prefix(XERIAL_MAGIC) {
-            Some(rest) => Self {
-                rest: rest.get(XERIAL_VERSION_BYTES..).ok_or(UNDECODABLE)?,
-                framed: true,
-            },
-            None => Self {
-                rest: body,
-                framed: false,
-            },
+            Some(rest) => Self { rest: rest.get(XERIAL_VERSION_BYTES..).ok_or(UNDECODABLE)?, framed: true },
+            None => Self { rest: body, framed: false },
         })
     }
 }
@@ -38,11 +32,8 @@ impl Blocks for SnappyBlocks<'_> {
         if self.rest.is_empty() {
             return Ok(None);
         }
-        let block_bytes = if self.framed {
-            self.rest.try_get_u32().map_err(|_| UNDECODABLE)? as usize
-        } else {
-            self.rest.len()
-        };
+        let block_bytes =
+            if self.framed { self.rest.try_get_u32().map_err(|_| UNDECODABLE)? as usize } else { self.rest.len() };
         let block = self.rest.split_off(..block_bytes).ok_or(UNDECODABLE)?;
         // A block can refer to any of its own output, so it cannot be streamed. Its declared size
         // is believed only if the bytes that arrived could produce it.

@@ -33,18 +33,9 @@ pub struct ValidBatch {
 
 impl ValidBatch {
     /// The header to store in front of `body`.
-    pub fn stamp(
-        &self,
-        base_offset: i64,
-        leader_epoch: i32,
-        log_append_time: Option<i64>,
-    ) -> BatchHeader {
+    pub fn stamp(&self, base_offset: i64, leader_epoch: i32, log_append_time: Option<i64>) -> BatchHeader {
         // The checksum covers neither of these.
-        let mut header = BatchHeader {
-            base_offset,
-            leader_epoch,
-            ..self.header
-        };
+        let mut header = BatchHeader { base_offset, leader_epoch, ..self.header };
         if let Some(now) = log_append_time {
             header.attributes |= BatchHeader::LOG_APPEND_TIME;
             header.max_timestamp = now;
@@ -54,19 +45,14 @@ impl ValidBatch {
     }
 
     /// Like [`for_each_record`](super::for_each_record), without joining header and body.
-    pub fn for_each_record(
-        &self,
-        visit: impl FnMut(Record<'_>) -> ControlFlow<()>,
-    ) -> Result<(), BatchError> {
+    pub fn for_each_record(&self, visit: impl FnMut(Record<'_>) -> ControlFlow<()>) -> Result<(), BatchError> {
         read::visit_records(&self.header, &self.body, visit)
     }
 }
 
 /// Checks the records field of one partition in a Produce request.
 pub fn validate(records: Option<Bytes>, limits: &Limits) -> Result<ValidBatch, BatchError> {
-    let mut bytes = records
-        .filter(|bytes| !bytes.is_empty())
-        .ok_or(BatchError::Missing)?;
+    let mut bytes = records.filter(|bytes| !bytes.is_empty()).ok_or(BatchError::Missing)?;
     let sent = read::parse_exactly_one(&bytes)?;
     check_size(bytes.len(), limits)?;
     // Before any field is judged: damage in transit deserves the error that clients retry.
@@ -80,42 +66,25 @@ pub fn validate(records: Option<Bytes>, limits: &Limits) -> Result<ValidBatch, B
     };
 
     let attributes = sent.attributes & PRODUCER_ATTRIBUTES;
-    let mut header = BatchHeader {
-        attributes,
-        max_timestamp,
-        ..sent
-    };
+    let mut header = BatchHeader { attributes, max_timestamp, ..sent };
     if header != sent {
         header.crc = checksum::mend(&sent, &header);
     }
-    Ok(ValidBatch {
-        header,
-        body: bytes,
-    })
+    Ok(ValidBatch { header, body: bytes })
 }
 
 fn check_size(bytes: usize, limits: &Limits) -> Result<(), BatchError> {
     if bytes > limits.max_batch_bytes {
-        return Err(BatchError::TooLarge {
-            bytes,
-            limit: limits.max_batch_bytes,
-        });
+        return Err(BatchError::TooLarge { bytes, limit: limits.max_batch_bytes });
     }
     if bytes > limits.segment_bytes {
-        return Err(BatchError::LargerThanSegment {
-            bytes,
-            limit: limits.segment_bytes,
-        });
+        return Err(BatchError::LargerThanSegment { bytes, limit: limits.segment_bytes });
     }
     Ok(())
 }
 
 fn check_header(header: &BatchHeader, limits: &Limits) -> Result<(), BatchError> {
-    let &BatchHeader {
-        record_count: count,
-        last_offset_delta,
-        ..
-    } = header;
+    let &BatchHeader { record_count: count, last_offset_delta, .. } = header;
     let has_producer = header.producer_id >= 0;
     if header.codec()? == Codec::Zstd && !limits.allow_zstd {
         return Err(BatchError::ZstdNotAllowed);
@@ -124,10 +93,7 @@ fn check_header(header: &BatchHeader, limits: &Limits) -> Result<(), BatchError>
         return Err(BatchError::BaseOffsetNotZero(header.base_offset));
     }
     if count < 1 || count - 1 != last_offset_delta {
-        return Err(BatchError::BadCount {
-            count,
-            last_offset_delta,
-        });
+        return Err(BatchError::BadCount { count, last_offset_delta });
     }
     if header.is_control() {
         return Err(BatchError::ControlBatch);
@@ -142,27 +108,15 @@ fn check_header(header: &BatchHeader, limits: &Limits) -> Result<(), BatchError>
 }
 
 /// Returns the largest timestamp.
-fn check_records(
-    mut source: impl Source,
-    header: &BatchHeader,
-    limits: &Limits,
-) -> Result<i64, BatchError> {
-    let (earliest, latest) = limits
-        .timestamps
-        .clone()
-        .unwrap_or(i64::MIN..=i64::MAX)
-        .into_inner();
+fn check_records(mut source: impl Source, header: &BatchHeader, limits: &Limits) -> Result<i64, BatchError> {
+    let (earliest, latest) = limits.timestamps.clone().unwrap_or(i64::MIN..=i64::MAX).into_inner();
     let mut max_timestamp = NO_TIMESTAMP;
     for index in 0..header.record_count {
         let length = record::next_length(&mut source, index)?;
         let record = record::parse(&mut source, length).map_err(|fault| fault.at(index))?;
         if record.offset_delta != index {
             let (delta, compressed) = (record.offset_delta, header.is_compressed());
-            return Err(BatchError::WrongOffsetDelta {
-                index,
-                delta,
-                compressed,
-            });
+            return Err(BatchError::WrongOffsetDelta { index, delta, compressed });
         }
         if limits.require_keys && record.key.is_none() {
             return Err(BatchError::MissingKey { index });
@@ -170,12 +124,7 @@ fn check_records(
         // Wraps, because that is the time a consumer would compute.
         let timestamp = header.base_timestamp.wrapping_add(record.timestamp_delta);
         if timestamp != NO_TIMESTAMP && !(earliest..=latest).contains(&timestamp) {
-            return Err(BatchError::TimestampOutOfRange {
-                index,
-                timestamp,
-                earliest,
-                latest,
-            });
+            return Err(BatchError::TimestampOutOfRange { index, timestamp, earliest, latest });
         }
         max_timestamp = max_timestamp.max(timestamp);
     }

@@ -19,11 +19,7 @@ pub trait Field: Debug + Clone + PartialEq + Default + Send + Sync + 'static {
     /// A struct says whether it is null in a leading byte; types with a length override this.
     #[doc(hidden)]
     fn decode_nullable(reader: &mut Reader<'_>) -> Result<Option<Self>, DecodeError> {
-        if i8::decode(reader)? < 0 {
-            Ok(None)
-        } else {
-            Self::decode(reader).map(Some)
-        }
+        if i8::decode(reader)? < 0 { Ok(None) } else { Self::decode(reader).map(Some) }
     }
 
     #[doc(hidden)]

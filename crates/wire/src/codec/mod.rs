@@ -25,9 +25,6 @@ pub(crate) struct Dialect {
 
 impl Dialect {
     pub fn classic(version: i16) -> Self {
-        Self {
-            version,
-            flexible: false,
-        }
+        Self { version, flexible: false }
     }
 }

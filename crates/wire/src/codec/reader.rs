@@ -35,12 +35,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(frame: &'a Bytes, dialect: Dialect, budget_bytes: usize) -> Self {
-        Self {
-            frame,
-            rest: frame,
-            dialect,
-            budget_bytes,
-        }
+        Self { frame, rest: frame, dialect, budget_bytes }
     }
 
     #[inline]
@@ -57,19 +52,13 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), DecodeError> {
         let cost = bytes.saturating_add(ALLOCATION_OVERHEAD_BYTES);
-        self.budget_bytes = self
-            .budget_bytes
-            .checked_sub(cost)
-            .ok_or(DecodeError::OverBudget)?;
+        self.budget_bytes = self.budget_bytes.checked_sub(cost).ok_or(DecodeError::OverBudget)?;
         Ok(())
     }
 
     #[inline]
     pub(crate) fn fixed<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
-        let (bytes, rest) = self
-            .rest
-            .split_first_chunk()
-            .ok_or(DecodeError::Truncated)?;
+        let (bytes, rest) = self.rest.split_first_chunk().ok_or(DecodeError::Truncated)?;
         self.rest = rest;
         Ok(*bytes)
     }

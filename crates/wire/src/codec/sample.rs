@@ -21,11 +21,7 @@ pub(crate) struct Seed {
 impl Seed {
     /// Seed 0 fills in everything: no nulls, every tag, and one item in each array.
     pub fn new(version: i16, seed: u64) -> Self {
-        Self {
-            version,
-            hash: seed,
-            full: seed == 0,
-        }
+        Self { version, hash: seed, full: seed == 0 }
     }
 
     pub fn field(self, name: &str) -> Self {
@@ -37,13 +33,8 @@ impl Seed {
     }
 
     fn mix(self, value: u64) -> Self {
-        let product = (self.hash ^ value)
-            .wrapping_add(1)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        Self {
-            hash: product ^ (product >> 32),
-            ..self
-        }
+        let product = (self.hash ^ value).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self { hash: product ^ (product >> 32), ..self }
     }
 
     fn count(self) -> u64 {
@@ -84,8 +75,6 @@ impl<T: Sample> Sample for Option<T> {
 
 impl<T: Sample> Sample for Vec<T> {
     fn sample(seed: Seed) -> Self {
-        (0..seed.count())
-            .map(|index| T::sample(seed.mix(index)))
-            .collect()
+        (0..seed.count()).map(|index| T::sample(seed.mix(index))).collect()
     }
 }

@@ -37,10 +37,7 @@ pub trait Embedded: Field {
     fn from_bytes(bytes: &Bytes) -> Result<(i16, Self), DecodeError> {
         let version = i16::decode(&mut Reader::new(bytes, Dialect::classic(0), 0))?;
         if version < 0 {
-            return Err(DecodeError::UnsupportedVersion {
-                api: "ConsumerProtocol",
-                version,
-            });
+            return Err(DecodeError::UnsupportedVersion { api: "ConsumerProtocol", version });
         }
         let body = bytes.slice(size_of::<i16>()..);
         let budget_bytes = request_budget_bytes(body.len());

@@ -17,12 +17,7 @@ fn many(codec: Codec) -> Bytes {
     let mut builder = BatchBuilder::new().codec(codec);
     for index in 0..MANY {
         let value = index.to_string().repeat(index as usize % 50);
-        builder.push(
-            index.into(),
-            None,
-            Some(value.as_bytes()),
-            &[(b"id", Some(b"1"))],
-        );
+        builder.push(index.into(), None, Some(value.as_bytes()), &[(b"id", Some(b"1"))]);
     }
     builder.finish()
 }
@@ -44,9 +39,7 @@ fn lz4(info: FrameInfo, records: &[u8]) -> Vec<u8> {
 }
 
 fn lz4_with_every_option(records: &[u8]) -> Vec<u8> {
-    let info = FrameInfo::new()
-        .block_checksums(true)
-        .content_checksum(true);
+    let info = FrameInfo::new().block_checksums(true).content_checksum(true);
     lz4(info.content_size(Some(records.len() as u64)), records)
 }
 
@@ -70,34 +63,18 @@ fn every_framing_gives_the_same_records() {
 fn a_stream_must_be_whole_and_alone() {
     let records = honest(Codec::None).slice(HEADER_BYTES..);
     let streams = COMPRESSED.map(|codec| (codec, honest(codec)[HEADER_BYTES..].to_vec()));
-    let others = [
-        (Codec::Snappy, xerial(&records)),
-        (Codec::Lz4, lz4_with_every_option(&records)),
-    ];
+    let others = [(Codec::Snappy, xerial(&records)), (Codec::Lz4, lz4_with_every_option(&records))];
     for (codec, stream) in streams.into_iter().chain(others) {
         for length in 0..stream.len() {
-            assert!(
-                check(around(codec, 3, &stream[..length])).is_err(),
-                "{codec} cut at {length}"
-            );
+            assert!(check(around(codec, 3, &stream[..length])).is_err(), "{codec} cut at {length}");
         }
-        for wrong in [
-            [&stream[..], &[0]].concat(),
-            stream.repeat(2),
-            vec![0xff; 40],
-        ] {
+        for wrong in [[&stream[..], &[0]].concat(), stream.repeat(2), vec![0xff; 40]] {
             let error = check(around(codec, 3, &wrong)).unwrap_err();
             assert_eq!(error, BatchError::Undecodable(codec));
             assert_eq!(error.code(), ErrorCode::UNKNOWN_SERVER_ERROR);
         }
-        assert_eq!(
-            check(around(codec, 2, &stream)),
-            Err(BatchError::TooManyRecords)
-        );
-        assert_eq!(
-            check(around(codec, 4, &stream)),
-            Err(BatchError::TooFewRecords)
-        );
+        assert_eq!(check(around(codec, 2, &stream)), Err(BatchError::TooManyRecords));
+        assert_eq!(check(around(codec, 4, &stream)), Err(BatchError::TooFewRecords));
         // The state that this thread reuses has survived all of that.
         assert!(check(around(codec, 3, &stream)).is_ok());
     }
@@ -113,11 +90,7 @@ fn lz4_that_java_cannot_read_is_refused() {
     for position in 0..sound.len() {
         let mut damaged = sound.clone();
         damaged[position] ^= 1;
-        assert_eq!(
-            check(around(Codec::Lz4, 3, &damaged)),
-            refusal,
-            "byte {position}"
-        );
+        assert_eq!(check(around(Codec::Lz4, 3, &damaged)), refusal, "byte {position}");
     }
 }
 
@@ -139,23 +112,15 @@ fn a_zstd_window_may_be_128_mib_and_no_more() {
 #[test]
 fn a_bomb_is_refused_in_little_memory() {
     let value = vec![0; MAX_DECOMPRESSED_BYTES];
-    let batch = BatchBuilder::new()
-        .push(0, None, Some(&value), &[])
-        .finish();
+    let batch = BatchBuilder::new().push(0, None, Some(&value), &[]).finish();
     let records = &batch[HEADER_BYTES..];
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(records).unwrap();
     let bombs = [
         (Codec::Gzip, gzip.finish().unwrap()),
-        (
-            Codec::Snappy,
-            snap::raw::Encoder::new().compress_vec(records).unwrap(),
-        ),
+        (Codec::Snappy, snap::raw::Encoder::new().compress_vec(records).unwrap()),
         (Codec::Snappy, xerial(records)),
-        (
-            Codec::Lz4,
-            lz4(FrameInfo::new().block_size(BlockSize::Max4MB), records),
-        ),
+        (Codec::Lz4, lz4(FrameInfo::new().block_size(BlockSize::Max4MB), records)),
         (Codec::Zstd, zstd::bulk::compress(records, 1).unwrap()),
     ];
     for (codec, bomb) in bombs {
@@ -163,30 +128,17 @@ fn a_bomb_is_refused_in_little_memory() {
         let allocations = allocation_counter::measure(|| {
             assert_eq!(check(batch).unwrap_err(), BatchError::DecompressesTooLarge);
         });
-        assert!(
-            allocations.bytes_max < 5 << 20,
-            "{codec} took {}",
-            allocations.bytes_max
-        );
+        assert!(allocations.bytes_max < 5 << 20, "{codec} took {}", allocations.bytes_max);
     }
-    assert_eq!(
-        BatchError::DecompressesTooLarge.code(),
-        ErrorCode::MESSAGE_TOO_LARGE
-    );
+    assert_eq!(BatchError::DecompressesTooLarge.code(), ErrorCode::MESSAGE_TOO_LARGE);
 }
 
 #[test]
 fn snappys_declared_length_is_not_believed() {
     let claims_64_mib = [0x80, 0x80, 0x80, 0x20, 0, 0];
-    let batch = edit(&honest(Codec::Snappy), |_, body| {
-        *body = claims_64_mib.to_vec()
-    });
+    let batch = edit(&honest(Codec::Snappy), |_, body| *body = claims_64_mib.to_vec());
     let allocations = allocation_counter::measure(|| {
         assert_eq!(check(batch), Err(BatchError::Undecodable(Codec::Snappy)));
     });
-    assert!(
-        allocations.bytes_max < 1024,
-        "took {}",
-        allocations.bytes_max
-    );
+    assert!(allocations.bytes_max < 1024, "took {}", allocations.bytes_max);
 }

@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 
 use bytes::Bytes;
 use semel_wire::batch::{
-    BatchBuilder, BatchError, BatchHeader, Codec, HEADER_BYTES, Limits, ValidBatch,
-    for_each_record, validate,
+    BatchBuilder, BatchError, BatchHeader, Codec, HEADER_BYTES, Limits, ValidBatch, for_each_record, validate,
 };
 
 pub const LIMITS: Limits = Limits {
@@ -23,12 +22,7 @@ pub fn check(batch: Bytes) -> Result<ValidBatch, BatchError> {
 /// Three records, at the times 100, 300 and 200.
 pub fn honest(codec: Codec) -> Bytes {
     let mut builder = BatchBuilder::new().codec(codec);
-    builder.push(
-        100,
-        Some(b"a"),
-        Some(b"first"),
-        &[(b"id", Some(b"1")), (b"none", None)],
-    );
+    builder.push(100, Some(b"a"), Some(b"first"), &[(b"id", Some(b"1")), (b"none", None)]);
     builder.push(300, Some(b""), None, &[]);
     builder.push(200, None, Some(&[b'x'; 200]), &[]).finish()
 }

@@ -13,8 +13,8 @@ use semel_wire::messages::heartbeat::{HeartbeatRequest, HeartbeatResponse};
 use semel_wire::messages::metadata::{MetadataRequest, MetadataRequestTopic};
 use semel_wire::messages::produce::{PartitionProduceData, ProduceRequest, TopicProduceData};
 use semel_wire::{
-    DecodeError, ErrorCode, Output, Records, Request, RequestHeader, decode_request,
-    decode_response, encode_request, encode_response,
+    DecodeError, ErrorCode, Output, Records, Request, RequestHeader, decode_request, decode_response, encode_request,
+    encode_response,
 };
 
 fn take_frame(out: &mut Output) -> Bytes {
@@ -32,23 +32,9 @@ fn body<R: Request>(version: i16, request: &R) -> Bytes {
 }
 
 fn append_fetch_response(chunks: Vec<Bytes>, out: &mut Output) {
-    let partitions = vec![PartitionData {
-        records: Records(chunks),
-        ..Default::default()
-    }];
-    let responses = vec![FetchableTopicResponse {
-        partitions,
-        ..Default::default()
-    }];
-    encode_response::<FetchRequest>(
-        12,
-        1,
-        &FetchResponse {
-            responses,
-            ..Default::default()
-        },
-        out,
-    );
+    let partitions = vec![PartitionData { records: Records(chunks), ..Default::default() }];
+    let responses = vec![FetchableTopicResponse { partitions, ..Default::default() }];
+    encode_response::<FetchRequest>(12, 1, &FetchResponse { responses, ..Default::default() }, out);
 }
 
 #[test]
@@ -58,35 +44,19 @@ fn a_declared_count_reserves_next_to_nothing() {
         let allocations = allocation_counter::measure(|| {
             assert!(decode_request::<MetadataRequest>(1, lie).is_err());
         });
-        assert!(
-            allocations.bytes_max < 1024,
-            "took {}",
-            allocations.bytes_max
-        );
+        assert!(allocations.bytes_max < 1024, "took {}", allocations.bytes_max);
     }
 }
 
 #[test]
 fn the_budget_admits_the_densest_and_largest_real_requests() {
-    let topic = MetadataRequestTopic {
-        name: Some("a".into()),
-        ..Default::default()
-    };
-    let dense = MetadataRequest {
-        topics: Some(vec![topic; 10_000]),
-        ..Default::default()
-    };
+    let topic = MetadataRequestTopic { name: Some("a".into()), ..Default::default() };
+    let dense = MetadataRequest { topics: Some(vec![topic; 10_000]), ..Default::default() };
     assert!(decode_request(1, body(1, &dense)) == Ok(dense));
 
     let partitions = vec![FetchPartition::default(); 1_000_000];
-    let topics = vec![FetchTopic {
-        partitions,
-        ..Default::default()
-    }];
-    let large = FetchRequest {
-        topics,
-        ..Default::default()
-    };
+    let topics = vec![FetchTopic { partitions, ..Default::default() }];
+    let large = FetchRequest { topics, ..Default::default() };
     assert!(decode_request(4, body(4, &large)) == Ok(large));
 }
 
@@ -99,84 +69,47 @@ fn a_well_formed_request_can_pass_the_budget() {
 
 #[test]
 fn bad_fields_are_named() {
-    let refusal = |version, bytes: &'static [u8]| {
-        decode_request::<MetadataRequest>(version, bytes.into()).unwrap_err()
-    };
+    let refusal = |version, bytes: &'static [u8]| decode_request::<MetadataRequest>(version, bytes.into()).unwrap_err();
     assert_eq!(refusal(0, b"\xff\xff\xff\xff"), DecodeError::UnexpectedNull);
     assert_eq!(refusal(1, b"\xff\xff\xff\xfe"), DecodeError::BadLength(-2));
     assert_eq!(refusal(1, b"\0\0\0\x01\0\x01\xff"), DecodeError::NotUtf8);
-    assert_eq!(
-        refusal(9, b"\0\xff\xff\xff\xff\x7f"),
-        DecodeError::VarintTooLong
-    );
-    assert_eq!(
-        refusal(99, b""),
-        DecodeError::UnsupportedVersion {
-            api: "Metadata",
-            version: 99
-        }
-    );
+    assert_eq!(refusal(9, b"\0\xff\xff\xff\xff\x7f"), DecodeError::VarintTooLong);
+    assert_eq!(refusal(99, b""), DecodeError::UnsupportedVersion { api: "Metadata", version: 99 });
 }
 
 #[test]
 fn unknown_tags_and_trailing_bytes_are_skipped() {
     let tags = b"\x02\x05\x03abc\x90\x01\x00";
     let bytes = [tags, &b"\x02g\0\0\0\x09\x01\0"[..], tags, b"extra"].concat();
-    let expected = HeartbeatRequest {
-        group_id: "g".into(),
-        generation_id: 9,
-        ..Default::default()
-    };
+    let expected = HeartbeatRequest { group_id: "g".into(), generation_id: 9, ..Default::default() };
     assert_eq!(decode_request(4, bytes.into()), Ok(expected));
 }
 
 #[test]
 fn null_is_written_as_empty_where_a_version_forbids_it() {
-    let request = MetadataRequest {
-        topics: None,
-        ..Default::default()
-    };
+    let request = MetadataRequest { topics: None, ..Default::default() };
     assert_eq!(body(0, &request), [0; 4][..]);
     assert_eq!(body(1, &request), [0xff; 4][..]);
 }
 
 #[test]
 fn an_overlong_string_is_cut_between_characters() {
-    let response = FindCoordinatorResponse {
-        error_message: Some("é".repeat(20_000)),
-        ..Default::default()
-    };
+    let response = FindCoordinatorResponse { error_message: Some("é".repeat(20_000)), ..Default::default() };
     for version in [1, 3] {
         let mut out = Output::default();
         encode_response::<FindCoordinatorRequest>(version, 1, &response, &mut out);
-        let (_, read) =
-            decode_response::<FindCoordinatorRequest>(version, take_frame(&mut out)).unwrap();
+        let (_, read) = decode_response::<FindCoordinatorRequest>(version, take_frame(&mut out)).unwrap();
         assert_eq!(read.error_message, Some("é".repeat(16_383)));
     }
 }
 
 #[test]
 fn produced_records_are_a_slice_of_the_frame() {
-    let partition_data = vec![PartitionProduceData {
-        index: 0,
-        records: Some("batch".into()),
-    }];
-    let topic_data = vec![TopicProduceData {
-        partition_data,
-        ..Default::default()
-    }];
-    let frame = body(
-        9,
-        &ProduceRequest {
-            topic_data,
-            ..Default::default()
-        },
-    );
+    let partition_data = vec![PartitionProduceData { index: 0, records: Some("batch".into()) }];
+    let topic_data = vec![TopicProduceData { partition_data, ..Default::default() }];
+    let frame = body(9, &ProduceRequest { topic_data, ..Default::default() });
     let read: ProduceRequest = decode_request(9, frame.clone()).unwrap();
-    let records = read.topic_data[0].partition_data[0]
-        .records
-        .as_ref()
-        .unwrap();
+    let records = read.topic_data[0].partition_data[0].records.as_ref().unwrap();
     assert!(frame.as_ptr_range().contains(&records.as_ptr()));
 }
 
@@ -200,18 +133,12 @@ fn small_replies_allocate_nothing_even_if_the_output_never_drains() {
         }
     };
     reply_all_but_a_byte(2);
-    assert_eq!(
-        allocation_counter::measure(|| reply_all_but_a_byte(1000)).count_total,
-        0
-    );
+    assert_eq!(allocation_counter::measure(|| reply_all_but_a_byte(1000)).count_total, 0);
 }
 
 #[test]
 fn error_codes_print_their_names() {
-    assert_eq!(
-        format!("{0} {0:?}", ErrorCode(3)),
-        ["UNKNOWN_TOPIC_OR_PARTITION"; 2].join(" ")
-    );
+    assert_eq!(format!("{0} {0:?}", ErrorCode(3)), ["UNKNOWN_TOPIC_OR_PARTITION"; 2].join(" "));
     assert_eq!(ErrorCode(999).to_string(), "ERROR_999");
 }
 

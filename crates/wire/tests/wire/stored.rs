@@ -9,25 +9,13 @@ use crate::forge::{check, edit, honest, join, positions};
 
 fn from_java(name: &str) -> Bytes {
     let mut lines = include_str!("java_batches.txt").lines();
-    let hex = lines
-        .find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))
-        .unwrap();
-    (0..hex.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
-        .collect()
+    let hex = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).unwrap();
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
 }
 
 #[test]
 fn javas_batches_pass_unchanged_and_read_back() {
-    for name in [
-        "uncompressed",
-        "gzip",
-        "snappy",
-        "lz4",
-        "zstd",
-        "zstd-level-22",
-    ] {
+    for name in ["uncompressed", "gzip", "snappy", "lz4", "zstd", "zstd-level-22"] {
         let batch = from_java(name);
         let valid = check(batch.clone()).unwrap();
         assert_eq!(join(&valid.header, &valid.body), batch);
@@ -55,11 +43,7 @@ fn markers_are_the_same_as_javas() {
 #[test]
 fn compacted_batches_have_gaps_or_no_records() {
     let gapped = edit(&honest(Codec::None), |header, body| {
-        (
-            header.base_offset,
-            header.last_offset_delta,
-            header.record_count,
-        ) = (50, 9, 2);
+        (header.base_offset, header.last_offset_delta, header.record_count) = (50, 9, 2);
         *body = vec![12, 0, 2, 6, 1, 1, 0, 12, 0, 4, 14, 1, 1, 0];
     });
     assert_eq!(positions(&gapped), Ok(vec![(53, 101), (57, 102)]));
@@ -88,10 +72,7 @@ fn a_visit_can_stop_early() {
 fn a_changed_value_is_never_read() {
     let mut batch = honest(Codec::None).to_vec();
     batch[200] ^= 1;
-    assert!(matches!(
-        positions(&batch),
-        Err(BatchError::WrongChecksum { .. })
-    ));
+    assert!(matches!(positions(&batch), Err(BatchError::WrongChecksum { .. })));
 }
 
 #[test]
@@ -102,8 +83,5 @@ fn splitting_drops_a_cut_batch_and_stops_at_a_bad_one() {
     for length in 0..second.len() {
         assert_eq!(split(&second[..length]), [Ok(first.clone())]);
     }
-    assert_eq!(
-        split(&[0; 99]),
-        [Ok(first.clone()), Err(BatchError::LengthTooSmall(0))]
-    );
+    assert_eq!(split(&[0; 99]), [Ok(first.clone()), Err(BatchError::LengthTooSmall(0))]);
 }

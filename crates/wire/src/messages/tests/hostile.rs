@@ -24,25 +24,17 @@ fn overwrite(frame: &[u8], edits: &[(Index, Vec<u8>)]) -> Bytes {
     let mut frame = frame.to_vec();
     for (place, damage) in edits {
         let from = place.index(frame.len() + 1);
-        frame.splice(
-            from..frame.len().min(from + damage.len()),
-            damage.iter().copied(),
-        );
+        frame.splice(from..frame.len().min(from + damage.len()), damage.iter().copied());
     }
     frame.into()
 }
 
 fn assert_within_budget<R: Sampled>(version: i16, bytes: Bytes) {
     let budget_bytes = request_budget_bytes(bytes.len()) as u64;
-    let as_request =
-        allocation_counter::measure(|| drop(decode_request::<R>(version, bytes.clone())));
+    let as_request = allocation_counter::measure(|| drop(decode_request::<R>(version, bytes.clone())));
     let as_response = allocation_counter::measure(|| drop(decode_response::<R>(version, bytes)));
     let peak_bytes = as_request.bytes_max.max(as_response.bytes_max);
-    assert!(
-        peak_bytes <= budget_bytes,
-        "{} v{version} took {peak_bytes} bytes",
-        R::NAME
-    );
+    assert!(peak_bytes <= budget_bytes, "{} v{version} took {peak_bytes} bytes", R::NAME);
 }
 
 #[test]
@@ -76,14 +68,8 @@ fn every_prefix_of_a_request_is_refused() {
             let frame = R::exchange(version, 0).request_frame;
             for length in 0..frame.len() {
                 let mut prefix = frame.slice(..length);
-                let decoded = RequestHeader::decode(&mut prefix)
-                    .and_then(|_| decode_request::<R>(version, prefix));
-                assert_eq!(
-                    decoded,
-                    Err(DecodeError::Truncated),
-                    "{} v{version}",
-                    R::NAME
-                );
+                let decoded = RequestHeader::decode(&mut prefix).and_then(|_| decode_request::<R>(version, prefix));
+                assert_eq!(decoded, Err(DecodeError::Truncated), "{} v{version}", R::NAME);
             }
         }
     }

@@ -14,10 +14,7 @@ use crate::codec::sample::{Sample, Seed};
 use crate::messages::consumer_protocol::{
     ConsumerProtocolAssignment, ConsumerProtocolSubscription, Embedded, NEWEST_VERSION,
 };
-use crate::{
-    Output, Request, RequestHeader, decode_request, decode_response, encode_request,
-    encode_response,
-};
+use crate::{Output, Request, RequestHeader, decode_request, decode_response, encode_request, encode_response};
 
 const CORRELATION_ID: i32 = 7;
 const CLIENT_ID: &str = "c";
@@ -43,12 +40,7 @@ trait Sampled: Request<Response: Sample> + Sample {
             out.copy_to_bytes(length as usize)
         });
         assert!(out.is_empty());
-        Exchange {
-            request,
-            request_frame,
-            response,
-            response_frame,
-        }
+        Exchange { request, request_frame, response, response_frame }
     }
 }
 
@@ -58,12 +50,7 @@ impl<R: Request<Response: Sample> + Sample> Sampled for R {}
 fn every_version_round_trips() {
     fn check<R: Sampled>() {
         for (version, seed) in R::VERSIONS.flat_map(|v| SEEDS.map(move |seed| (v, seed))) {
-            let Exchange {
-                request,
-                mut request_frame,
-                response,
-                response_frame,
-            } = R::exchange(version, seed);
+            let Exchange { request, mut request_frame, response, response_frame } = R::exchange(version, seed);
             let header = RequestHeader {
                 api_key: R::KEY,
                 api_version: version,
@@ -71,11 +58,7 @@ fn every_version_round_trips() {
                 client_id: Some(CLIENT_ID.into()),
             };
             assert_eq!(RequestHeader::decode(&mut request_frame), Ok(header));
-            assert_eq!(
-                decode_request(version, request_frame),
-                Ok(request),
-                "v{version}"
-            );
+            assert_eq!(decode_request(version, request_frame), Ok(request), "v{version}");
             let decoded = decode_response::<R>(version, response_frame);
             assert_eq!(decoded, Ok((CORRELATION_ID, response)), "v{version}");
         }
@@ -88,10 +71,7 @@ fn embedded_messages_round_trip_and_newer_ones_are_read() {
     fn check<M: Embedded + Sample>() {
         for version in 0..=NEWEST_VERSION {
             let message = M::sample(Seed::new(version, 0));
-            assert_eq!(
-                M::from_bytes(&message.to_bytes(version)),
-                Ok((version, message))
-            );
+            assert_eq!(M::from_bytes(&message.to_bytes(version)), Ok((version, message)));
         }
         let message = M::sample(Seed::new(NEWEST_VERSION, 0));
         let newer = [&[0, 9], &message.to_bytes(9)[2..], b"a later field"].concat();

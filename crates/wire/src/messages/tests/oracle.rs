@@ -31,20 +31,13 @@ fn check<Ours: Sampled, Theirs: protocol::Request<Response: Debug> + Debug>() {
             let ours = Ours::exchange(version, 0);
             let (request, response) = (ours.request_frame, ours.response_frame);
             let line = format!("{} {version} {request:x} {response:x}", Ours::NAME);
-            assert!(
-                JAVA_FRAMES.lines().any(|known| known == line),
-                "not confirmed: {line}"
-            );
+            assert!(JAVA_FRAMES.lines().any(|known| known == line), "not confirmed: {line}");
             continue;
         }
         for seed in SEEDS {
             let ours = Ours::exchange(version, seed);
             compare::<theirs::RequestHeader, Theirs>(version, ours.request_frame, &ours.request);
-            compare::<theirs::ResponseHeader, Theirs::Response>(
-                version,
-                ours.response_frame,
-                &ours.response,
-            );
+            compare::<theirs::ResponseHeader, Theirs::Response>(version, ours.response_frame, &ours.response);
         }
     }
 }
@@ -59,9 +52,7 @@ where
     let (mut unread, mut rewritten) = (frame.clone(), BytesMut::new());
     let header = Header::decode(&mut unread, Body::header_version(version)).expect(&context);
     let body = Body::decode(&mut unread, version).expect(&context);
-    header
-        .encode(&mut rewritten, Body::header_version(version))
-        .expect(&context);
+    header.encode(&mut rewritten, Body::header_version(version)).expect(&context);
     body.encode(&mut rewritten, version).expect(&context);
     assert_eq!(rewritten, frame, "{context}");
 
@@ -76,16 +67,11 @@ where
 
 /// Each field's name and first plain value, without the wrappers that only one side has.
 fn named_values(message: &impl Debug) -> BTreeSet<(String, String)> {
-    let text = format!("{message:?}")
-        .replace("ERROR_", "")
-        .replace("NONE", "0");
+    let text = format!("{message:?}").replace("ERROR_", "").replace("NONE", "0");
     text.split([',', '{', '}'])
         .filter_map(|field| {
             let (name, value) = field.trim().split_once(": ")?;
-            let value = value
-                .rsplit(['(', '['])
-                .next()?
-                .trim_end_matches([')', ']']);
+            let value = value.rsplit(['(', '[']).next()?.trim_end_matches([')', ']']);
             let is_struct = value != "None" && value.starts_with(char::is_uppercase);
             (!is_struct && !value.is_empty()).then(|| (name.to_owned(), value.to_owned()))
         })
