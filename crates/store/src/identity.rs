@@ -1,0 +1,75 @@
+//! The small text file that names a data directory's format and owner.
+
+use std::{collections::HashMap, str::FromStr};
+
+use crc_fast::crc32_iscsi;
+use uuid::Uuid;
+
+use crate::{
+    disk::{Access, Directory},
+    error::Error,
+};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub(crate) const NAME: &str = "semel.properties";
+/// Present while a directory is being set up, so that an interrupted setup can start over
+/// and a lost identity file cannot.
+pub(crate) const DRAFT: &str = "semel.properties.new";
+const MAX_BYTES: u64 = 4096;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Identity {
+    pub cluster_id: Uuid,
+    pub node_id: i32,
+    pub directory_id: Uuid,
+    /// Random and never sent to anyone, so that no client's payload can pass for a write.
+    pub salt: u64,
+}
+
+impl Identity {
+    fn fields(&self) -> String {
+        let Self { cluster_id, node_id, directory_id, salt } = self;
+        format!("cluster.id={cluster_id}\nnode.id={node_id}\ndirectory.id={directory_id}\nsalt={salt}\n")
+    }
+
+    pub(crate) fn write_draft(&self, directory: &Directory) -> Result<(), Error> {
+        let fields = self.fields();
+        let checksum = crc32_iscsi(fields.as_bytes());
+        let text = format!("format.version={FORMAT_VERSION}\n{fields}checksum={checksum}\n");
+        let file = directory.open_or_create(DRAFT, Access::Bytes)?;
+        file.write_at(text.as_bytes(), 0)?;
+        file.allocate(text.len() as u64)?;
+        directory.sync_folder("")
+    }
+
+    pub(crate) fn read(directory: &Directory) -> Result<Self, Error> {
+        let file = directory.open(NAME, Access::Bytes)?;
+        let mut text = vec![0; file.length()?.min(MAX_BYTES) as usize];
+        file.read_exact_at(&mut text, 0)?;
+        let damaged = || file.damage(0, "it does not match its checksum");
+        let fields = java_properties::read(&text[..]).map_err(|_| damaged())?;
+        match field(&fields, "format.version") {
+            Some(FORMAT_VERSION) => Self::parse(&fields).ok_or_else(damaged),
+            Some(found) if found > FORMAT_VERSION => {
+                Err(Error::FormatTooNew { dir: directory.path(""), found, newest: FORMAT_VERSION })
+            }
+            _ => Err(file.damage(0, "it names no format version")),
+        }
+    }
+
+    fn parse(fields: &HashMap<String, String>) -> Option<Self> {
+        let identity = Self {
+            cluster_id: field(fields, "cluster.id")?,
+            node_id: field(fields, "node.id")?,
+            directory_id: field(fields, "directory.id")?,
+            salt: field(fields, "salt")?,
+        };
+        let checksum = crc32_iscsi(identity.fields().as_bytes());
+        (field(fields, "checksum") == Some(checksum)).then_some(identity)
+    }
+}
+
+fn field<T: FromStr>(fields: &HashMap<String, String>, name: &str) -> Option<T> {
+    fields.get(name)?.trim().parse().ok()
+}

@@ -1,0 +1,50 @@
+//! The journal's latest writes, kept in the buffers they were written from.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+
+use super::Place;
+
+#[derive(Clone)]
+struct Write {
+    file: u64,
+    position: u64,
+    bytes: Bytes,
+}
+
+pub struct Tail {
+    writes: VecDeque<Write>,
+    bytes: usize,
+    max_bytes: usize,
+}
+
+impl Tail {
+    pub fn new(max_bytes: usize) -> Self {
+        Self { writes: VecDeque::new(), bytes: 0, max_bytes }
+    }
+
+    pub fn push(&mut self, file: u64, position: u64, bytes: Bytes) {
+        self.bytes += bytes.len();
+        self.writes.push_back(Write { file, position, bytes });
+        while self.bytes > self.max_bytes
+            && let Some(oldest) = self.writes.pop_front()
+        {
+            self.bytes -= oldest.bytes.len();
+        }
+    }
+
+    pub fn frame(&self, place: Place) -> Option<Bytes> {
+        let range = place.range();
+        let after = self.writes.partition_point(|write| (write.file, write.position) <= (place.file, range.start));
+        let write = &self.writes[after.checked_sub(1)?];
+        (write.file == place.file && range.end <= write.position + write.bytes.len() as u64)
+            .then(|| write.bytes.slice((range.start - write.position) as usize..(range.end - write.position) as usize))
+    }
+
+    /// All writes of one file, if its first is still here.
+    pub fn whole_file(&self, file: u64) -> Option<Self> {
+        let writes: VecDeque<_> = self.writes.iter().filter(|write| write.file == file).cloned().collect();
+        (writes.front()?.position == 0).then_some(Self { writes, bytes: 0, max_bytes: 0 })
+    }
+}

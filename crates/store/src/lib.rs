@@ -1,0 +1,33 @@
+//! Keeps the Raft logs of one node: the shared journal, segments, checkpoints and recovery.
+//!
+//! Never knows what a producer or a transaction is, starts a thread or reads a clock. All IO
+//! goes through [`Disk`], so that the simulator can lose power at any write.
+
+mod blocks;
+mod disk;
+mod error;
+mod file_system;
+mod frame;
+mod identity;
+mod journal;
+mod log;
+mod manifest;
+mod mover;
+mod reader;
+mod recovery;
+mod segment;
+mod write;
+
+pub use blocks::BLOCK_BYTES;
+pub use disk::{Access, Disk, File};
+pub use error::{Damage, Error};
+pub use file_system::FileSystem;
+pub use frame::{Frame, GroupId, Kind, Payload};
+pub use identity::{FORMAT_VERSION, Identity};
+pub use journal::{Journal, JournalFiles, Place, Room};
+pub use log::{Log, LogHandover, LogName, ReadPlan, SegmentSummary, StoredLog};
+pub use manifest::Checkpoint;
+pub use mover::{GroupHandover, Handover, Moved, Mover};
+pub use reader::{Batches, ReadFailure, Reader, Source};
+pub use recovery::{RecoveredEntry, RecoveredGroup, Store};
+pub use segment::SegmentId;

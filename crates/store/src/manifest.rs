@@ -1,0 +1,129 @@
+//! The node-wide record of each group's checkpoint and of how far the journal has been moved.
+//!
+//! Commits are appended, and the file is rewritten once most of it is outdated.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    blocks::aligned,
+    disk::{Access, Directory, OpenFile},
+    error::Error,
+    frame::{Frame, GroupId, Kind},
+    log::StoredLog,
+    write::{self, Salt},
+};
+
+pub const NAME: &str = "manifest";
+const DRAFT: &str = "manifest.new";
+/// Journal files are numbered from 1, so the manifest's writes differ from theirs.
+const SALT_FILE: u64 = 0;
+const NO_GROUP: GroupId = GroupId(u64::MAX);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// Whatever the group needs to carry on without the entries it has applied.
+    pub state: Bytes,
+    pub log: Option<StoredLog>,
+}
+
+/// What the manifest says, or one commit's change to it.
+#[derive(Default)]
+pub struct Contents {
+    pub oldest_journal_file: u64,
+    pub checkpoints: BTreeMap<GroupId, Checkpoint>,
+}
+
+impl Contents {
+    fn frames(&self) -> Vec<Frame> {
+        let checkpoints = self.checkpoints.iter().map(|(group, checkpoint)| {
+            let encoded = postcard::to_stdvec(checkpoint).expect("a checkpoint encodes");
+            Frame::raw(Kind::Checkpoint, *group, 0, encoded.into())
+        });
+        let start = Frame::raw(Kind::JournalStart, NO_GROUP, self.oldest_journal_file, Bytes::new());
+        checkpoints.chain([start]).collect()
+    }
+}
+
+pub struct Manifest {
+    directory: Directory,
+    file: OpenFile,
+    salt: Salt,
+    position: u64,
+    rewrite_at: u64,
+    slack_bytes: u64,
+}
+
+impl Manifest {
+    /// Replaces any manifest there is. The file may grow by `slack_bytes` between rewrites.
+    pub fn create(directory: &Directory, salt: u64, slack_bytes: u64, contents: &Contents) -> Result<Self, Error> {
+        let mut manifest = Self::at_start(directory, directory.create_empty(DRAFT, Access::Blocks)?, salt, slack_bytes);
+        manifest.append(&contents.frames())?;
+        manifest.append(&[])?;
+        manifest.rewrite_at += 2 * manifest.position;
+        directory.rename(DRAFT, NAME)?;
+        manifest.file = directory.open(NAME, Access::Blocks)?;
+        Ok(manifest)
+    }
+
+    pub fn open(directory: &Directory, salt: u64, slack_bytes: u64) -> Result<(Self, Contents), Error> {
+        let mut manifest = Self::at_start(directory, directory.open(NAME, Access::Blocks)?, salt, slack_bytes);
+        let contents;
+        (contents, manifest.position) = manifest.read()?;
+        let live_bytes: usize = contents.checkpoints.values().map(|checkpoint| checkpoint.state.len()).sum();
+        manifest.rewrite_at += 2 * live_bytes as u64;
+        Ok((manifest, contents))
+    }
+
+    fn at_start(directory: &Directory, file: OpenFile, salt: u64, slack_bytes: u64) -> Self {
+        let salt = Salt { directory: salt, file: SALT_FILE };
+        Self { directory: directory.clone(), file, salt, position: 0, rewrite_at: slack_bytes, slack_bytes }
+    }
+
+    /// Records the change atomically. After an error it is either wholly there or not at all.
+    pub fn commit(&mut self, change: &Contents, forgotten: &[GroupId]) -> Result<(), Error> {
+        if self.position > self.rewrite_at {
+            *self = Self::create(&self.directory, self.salt.directory, self.slack_bytes, &self.read()?.0)?;
+        }
+        let mut frames = change.frames();
+        frames.extend(forgotten.iter().map(|group| Frame::raw(Kind::Forget, *group, 0, Bytes::new())));
+        self.append(&frames)?;
+        // Files are freed on the strength of this commit, so damage in it must not look like a tear.
+        self.append(&[])
+    }
+
+    fn append(&mut self, frames: &[Frame]) -> Result<(), Error> {
+        let mut buffer = aligned(write::length(frames));
+        write::encode(self.salt, self.position, frames, false, &mut buffer);
+        self.file.write_at(&buffer, self.position)?;
+        self.file.sync()?;
+        self.position += buffer.len() as u64;
+        Ok(())
+    }
+
+    fn read(&self) -> Result<(Contents, u64), Error> {
+        let bytes = self.file.read_durable()?;
+        let mut oldest_journal_file = None;
+        let mut latest = BTreeMap::new();
+        let end = write::scan(self.salt, &bytes, |position, frame| match frame.kind {
+            Kind::JournalStart => oldest_journal_file = Some(frame.index),
+            Kind::Checkpoint => drop(latest.insert(frame.group, (position, frame.payload()))),
+            Kind::Forget => drop(latest.remove(&frame.group)),
+            Kind::Entry | Kind::Vote | Kind::Padding => {}
+        })
+        .map_err(|position| self.file.damage(position, "a synced write does not match its checksum"))?;
+        let oldest_journal_file = oldest_journal_file
+            .filter(|_| end.position >= self.position)
+            .ok_or_else(|| self.file.damage(end.position, "a synced write is missing"))?;
+        let checkpoints = latest
+            .into_iter()
+            .map(|(group, (position, encoded))| match postcard::from_bytes(encoded) {
+                Ok(checkpoint) => Ok((group, checkpoint)),
+                Err(_) => Err(self.file.damage(position, "a checkpoint cannot be decoded")),
+            })
+            .collect::<Result<_, _>>()?;
+        Ok((Contents { oldest_journal_file, checkpoints }, end.position))
+    }
+}

@@ -1,0 +1,225 @@
+//! Carries out read plans. Every byte that comes from the disk is verified first.
+
+use std::{ops::ControlFlow, sync::Arc};
+
+use bytes::Bytes;
+use wire::batch::BatchHeader;
+
+use crate::{
+    disk::{Access, Directory},
+    error::Error,
+    frame::FrameView,
+    journal::{self, JournalFiles, Place},
+    log::{Extent, ReadPlan},
+    segment::{self, Index, SegmentFile, SegmentId},
+};
+
+/// Journal entries this close together are fetched in one read, up to `JOURNAL_READ_BYTES`.
+const JOURNAL_GAP_BYTES: u64 = 64 << 10;
+const JOURNAL_READ_BYTES: u64 = 1 << 20;
+const SCAN_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Segment(SegmentId),
+    Journal(Place),
+}
+
+/// Either the plan went stale or the source is damaged. [`crate::Log::holds`] tells which.
+#[derive(Debug)]
+pub struct ReadFailure {
+    pub source: Source,
+    /// Reading can go on from here.
+    pub resume_offset: i64,
+    pub error: Error,
+}
+
+/// Whole record batches in log order.
+#[derive(Debug, Default)]
+pub struct Batches {
+    pub batches: Vec<Bytes>,
+    pub bytes: usize,
+    /// After the last batch.
+    pub end_offset: i64,
+}
+
+struct Collector<'a> {
+    plan: &'a ReadPlan,
+    max_bytes: usize,
+    first_may_exceed: bool,
+    read: Batches,
+}
+
+impl<'a> Collector<'a> {
+    fn new(plan: &'a ReadPlan, from_offset: i64, max_bytes: usize, first_may_exceed: bool) -> Self {
+        Self { plan, max_bytes, first_may_exceed, read: Batches { end_offset: from_offset, ..Batches::default() } }
+    }
+
+    fn fits(&self, bytes: usize) -> bool {
+        self.read.bytes + bytes <= self.max_bytes || (self.first_may_exceed && self.read.bytes == 0)
+    }
+
+    fn offer(&mut self, frame: FrameView<'_>, keep: impl FnOnce(&[u8]) -> Bytes) -> ControlFlow<()> {
+        if let Some((header, batch)) = frame.batch()
+            && header.end_offset() > self.read.end_offset
+        {
+            if header.base_offset >= self.plan.until_offset || !self.fits(batch.len()) {
+                return ControlFlow::Break(());
+            }
+            self.read.bytes += batch.len();
+            self.read.end_offset = header.end_offset();
+            self.read.batches.push(keep(batch));
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// The planned journal entries that come next and fit.
+    fn wanted_extents(&self) -> &'a [Extent] {
+        let extents = &self.plan.journal;
+        let extents = &extents[extents.partition_point(|extent| extent.end_offset <= self.read.end_offset)..];
+        let mut earlier_bytes = 0;
+        let fitting = extents.iter().take_while(|extent| {
+            let is_first = earlier_bytes == 0;
+            earlier_bytes += extent.batch_bytes as usize;
+            if is_first { self.fits(earlier_bytes) } else { self.read.bytes + earlier_bytes <= self.max_bytes }
+        });
+        &extents[..fitting.count()]
+    }
+
+    fn unread_file(&self) -> Option<&'a SegmentFile> {
+        self.plan.file.as_ref().filter(|file| self.read.end_offset < file.span.end_offset)
+    }
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    pub(crate) journal: Arc<JournalFiles>,
+}
+
+impl Reader {
+    fn directory(&self) -> &Directory {
+        &self.journal.directory
+    }
+
+    /// Like [`Self::read`], if it can be done without IO.
+    pub fn read_from_memory(&self, plan: &ReadPlan, max_bytes: usize, first_may_exceed: bool) -> Option<Batches> {
+        let mut collector = Collector::new(plan, plan.from_offset, max_bytes, first_may_exceed);
+        if collector.unread_file().is_some() {
+            return None;
+        }
+        let extents = collector.wanted_extents();
+        (self.collect_from_tail(extents, &mut collector) == extents.len()).then_some(collector.read)
+    }
+
+    /// Reads up to `max_bytes`. If it gets anything, a failure further on waits for the next read.
+    pub fn read(&self, plan: &ReadPlan, max_bytes: usize, first_may_exceed: bool) -> Result<Batches, ReadFailure> {
+        self.collect(Collector::new(plan, plan.from_offset, max_bytes, first_may_exceed))
+    }
+
+    /// Visits the planned batches that hold a record as late as `min_timestamp`.
+    pub fn scan(
+        &self,
+        plan: &ReadPlan,
+        min_timestamp: i64,
+        mut visit: impl FnMut(&BatchHeader, &[u8]) -> ControlFlow<()>,
+    ) -> Result<(), ReadFailure> {
+        let mut offset = plan.from_offset;
+        if let Some(file) = &plan.file {
+            let found = Index::open(self.directory(), plan.group, file).offset_before_time(min_timestamp);
+            offset = offset.max(found.map_err(segment_failure(file, file.span.end_offset))?);
+        }
+        loop {
+            let read = self.collect(Collector::new(plan, offset, SCAN_BYTES, true))?;
+            if read.batches.is_empty() {
+                return Ok(());
+            }
+            offset = read.end_offset;
+            for batch in &read.batches {
+                let header = BatchHeader::parse(batch).expect("it parsed when it was collected");
+                if header.max_timestamp >= min_timestamp && visit(&header, batch).is_break() {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    fn collect(&self, mut collector: Collector<'_>) -> Result<Batches, ReadFailure> {
+        let mut outcome = Ok(());
+        if let Some(file) = collector.unread_file() {
+            outcome = self.collect_from_segment(file, &mut collector);
+        }
+        if collector.unread_file().is_none() {
+            outcome = self.collect_from_journal(&mut collector);
+        }
+        match outcome {
+            Err(failure) if collector.read.batches.is_empty() => Err(failure),
+            _ => Ok(collector.read),
+        }
+    }
+
+    fn collect_from_segment(&self, file: &SegmentFile, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
+        let group = collector.plan.group;
+        let whole_file = segment_failure(file, file.span.end_offset);
+        let (range, end_offset) = Index::open(self.directory(), group, file)
+            .range(collector.read.end_offset, collector.max_bytes)
+            .map_err(&whole_file)?;
+        let opened = self.directory().open(&file.id.data_name(), Access::Blocks).map_err(whole_file)?;
+        segment::visit_frames(&opened, group, range, |buffer, frame| {
+            collector.offer(frame, |batch| buffer.slice_ref(batch))
+        })
+        .map_err(segment_failure(file, end_offset))
+    }
+
+    /// Returns how many of the first extents were in memory.
+    fn collect_from_tail(&self, extents: &[Extent], collector: &mut Collector<'_>) -> usize {
+        let frames: Vec<Bytes> = {
+            let tail = self.journal.tail();
+            extents.iter().map_while(|extent| tail.frame(extent.place)).collect()
+        };
+        for bytes in &frames {
+            let frame = FrameView::trusted(bytes).expect("the tail holds frames as they were encoded");
+            let _ = collector.offer(frame, |batch| bytes.slice_ref(batch));
+        }
+        frames.len()
+    }
+
+    fn collect_from_journal(&self, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
+        let mut extents = collector.wanted_extents();
+        loop {
+            extents = &extents[self.collect_from_tail(extents, collector)..];
+            let Some(first) = extents.first() else { return Ok(()) };
+            let start = first.place.range().start;
+            let neighbours = extents.windows(2).take_while(|pair| {
+                let (before, next) = (pair[0].place, pair[1].place);
+                next.file == before.file
+                    && next.range().start - before.range().end <= JOURNAL_GAP_BYTES
+                    && next.range().end - start <= JOURNAL_READ_BYTES
+            });
+            let run;
+            (run, extents) = extents.split_at(1 + neighbours.count());
+            let name = journal::file_name(first.place.file);
+            let buffer = self
+                .directory()
+                .open(&name, Access::Blocks)
+                .and_then(|file| file.read(start..run[run.len() - 1].place.range().end))
+                .map_err(|error| journal_failure(first, error))?;
+            for extent in run {
+                let position = extent.place.range().start;
+                let frame = FrameView::verified(&buffer[(position - start) as usize..])
+                    .filter(|frame| (frame.group, frame.index) == (collector.plan.group, extent.index))
+                    .ok_or_else(|| self.directory().damage(&name, position, "a frame does not match its checksum"))
+                    .map_err(|error| journal_failure(extent, error))?;
+                // A copy, since the buffer is mostly other partitions' records.
+                let _ = collector.offer(frame, Bytes::copy_from_slice);
+            }
+        }
+    }
+}
+
+fn segment_failure(file: &SegmentFile, resume_offset: i64) -> impl Fn(Error) -> ReadFailure {
+    move |error| ReadFailure { source: Source::Segment(file.id), resume_offset, error }
+}
+
+fn journal_failure(extent: &Extent, error: Error) -> ReadFailure {
+    ReadFailure { source: Source::Journal(extent.place), resume_offset: extent.end_offset, error }
+}
