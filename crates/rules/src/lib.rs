@@ -1,0 +1,15 @@
+//! Everything that Semel decides: a leader turns requests into facts, and every replica applies them.
+//!
+//! Never does IO, reads a clock, draws a random number or lets hash order reach its output: any of
+//! these would split replicas, or stop a simulator seed from replaying.
+
+pub mod controller;
+pub mod partition;
+mod refusal;
+pub mod settings;
+
+pub use refusal::Refusal;
+
+pub type NodeId = i32;
+pub type ProducerId = i64;
+pub type ProducerEpoch = i16;

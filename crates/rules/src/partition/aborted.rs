@@ -1,0 +1,51 @@
+//! The aborted transactions that read_committed readers must be told of.
+
+use std::ops::Range;
+
+use rpds::RedBlackTreeMapSync;
+use serde::{Deserialize, Serialize};
+
+use crate::ProducerId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AbortedTransaction {
+    pub producer_id: ProducerId,
+    pub first_offset: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Entry {
+    transaction: AbortedTransaction,
+    /// No transaction that ends later began below this.
+    stable_after: i64,
+}
+
+/// By the marker's offset. A clone is cheap, so each read takes the list that fits its plan.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AbortedTransactions(RedBlackTreeMapSync<i64, Entry>);
+
+impl AbortedTransactions {
+    pub(super) fn add(&mut self, transaction: AbortedTransaction, marker_offset: i64, stable_after: i64) {
+        self.0.insert_mut(marker_offset, Entry { transaction, stable_after });
+    }
+
+    pub(super) fn forget_ended_before(&mut self, offset: i64) {
+        while let Some((&marker_offset, _)) = self.0.first().filter(|(marker_offset, _)| **marker_offset < offset) {
+            self.0.remove_mut(&marker_offset);
+        }
+    }
+
+    /// Those that reach into `offsets`.
+    pub fn overlapping(&self, offsets: Range<i64>) -> Vec<AbortedTransaction> {
+        let mut found = Vec::new();
+        for (_, entry) in self.0.range(offsets.start..) {
+            if entry.transaction.first_offset < offsets.end {
+                found.push(entry.transaction);
+            }
+            if entry.stable_after >= offsets.end {
+                break;
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,65 @@
+//! The gaps in one connection's sequences that the broker's own refusals made.
+//!
+//! A client that hears "out of order" raises its epoch and resends what is already stored. So the
+//! batches that were sent behind a refused one get the same retriable error instead.
+
+use std::collections::BTreeMap;
+
+use wire::batch::BatchHeader;
+
+use super::producer::Sequence;
+use crate::{ProducerEpoch, ProducerId, Refusal};
+
+/// After this the client has given the batch up, and the gap is its own.
+const LIFETIME_MS: i64 = 30_000;
+const MAX_GAPS: usize = 1 << 16;
+
+struct Gap {
+    epoch: ProducerEpoch,
+    first: Sequence,
+    refusal: Refusal,
+    at_ms: i64,
+}
+
+impl Gap {
+    fn precedes(&self, batch: &BatchHeader, now_ms: i64) -> bool {
+        now_ms - self.at_ms < LIFETIME_MS
+            && batch.producer_epoch == self.epoch
+            && Sequence(batch.base_sequence).is_after(self.first)
+    }
+}
+
+#[derive(Default)]
+pub struct Gaps {
+    /// By the partition's group and the producer.
+    gaps: BTreeMap<(u64, ProducerId), Gap>,
+}
+
+impl Gaps {
+    /// Notes a retriable refusal.
+    pub fn refused(&mut self, group: u64, batch: &BatchHeader, refusal: &Refusal, now_ms: i64) {
+        if batch.producer_id < 0 || self.behind(group, batch, now_ms).is_some() {
+            return;
+        }
+        if self.gaps.len() == MAX_GAPS {
+            self.gaps.pop_first();
+        }
+        let (epoch, first) = (batch.producer_epoch, Sequence(batch.base_sequence));
+        self.gaps.insert((group, batch.producer_id), Gap { epoch, first, refusal: refusal.clone(), at_ms: now_ms });
+    }
+
+    /// Notes that a batch is stored. One from before the gap leaves it open.
+    pub fn stored(&mut self, group: u64, batch: &BatchHeader) {
+        let key = (group, batch.producer_id);
+        let is_earlier =
+            |gap: &Gap| gap.epoch == batch.producer_epoch && gap.first.is_after(Sequence(batch.base_sequence));
+        if self.gaps.get(&key).is_some_and(|gap| !is_earlier(gap)) {
+            self.gaps.remove(&key);
+        }
+    }
+
+    pub fn behind(&self, group: u64, batch: &BatchHeader, now_ms: i64) -> Option<Refusal> {
+        let gap = self.gaps.get(&(group, batch.producer_id))?;
+        gap.precedes(batch, now_ms).then(|| gap.refusal.clone())
+    }
+}

@@ -1,0 +1,116 @@
+//! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
+
+use super::{
+    Definition, SettingError,
+    value::{Accepts, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Only, TIMESTAMP_TYPE, TimestampType, ValueType},
+};
+use std::sync::LazyLock;
+
+macro_rules! settings {
+    ($(
+        $(#[doc = $documentation:literal])+
+        $broker_name:literal $(| $topic_name:literal)? => $field:ident: $type:ty = $default:literal, $accepts:expr;
+    )+) => {
+        /// A value for every setting: the broker's own, or those in force for one topic.
+        #[derive(Debug, Clone, PartialEq)]
+        pub struct Settings {
+            $($(#[doc = $documentation])+ pub $field: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: Accepts::<$type>::parse(&$accepts, $default).expect($broker_name),)+ }
+            }
+        }
+
+        pub static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| vec![$(Definition {
+            broker_name: $broker_name,
+            topic_name: [$($topic_name)?].first().copied(),
+            value_type: Accepts::<$type>::value_type(&$accepts),
+            default: $default,
+            documentation: concat!($($documentation),+).trim_ascii(),
+            set: |settings, text| $accepts.parse(text).map(|value| settings.$field = value),
+            get: |settings| $accepts.show(&settings.$field),
+        },)+]);
+    };
+}
+
+const INT: i32 = i32::MAX;
+const LONG: i64 = i64::MAX;
+
+settings! {
+    /// Whether a client's first use of a topic creates it.
+    "auto.create.topics.enable" => auto_create_topics: bool = "true", BOOLEAN;
+    /// Whether topics can be deleted.
+    "delete.topic.enable" => delete_topics: bool = "true", BOOLEAN;
+    /// Partitions of a topic that is created without a count.
+    "num.partitions" => default_partitions: i32 = "1", 1..=INT;
+    /// Replicas of a topic that is created without a factor. -1 means three, or as many as there are nodes.
+    "default.replication.factor" => default_replication_factor: i16 = "-1", -1..=i16::MAX;
+    /// Partitions that the cluster may hold, over all topics.
+    "semel.max.partitions" => max_partitions: i32 = "100000", 1..=INT;
+
+    /// `delete` applies retention. The empty value keeps everything.
+    "log.cleanup.policy" | "cleanup.policy" => cleanup_policy: CleanupPolicy = "delete", CLEANUP_POLICY;
+    /// A segment is deleted once its latest record is this old. -1 means never.
+    "log.retention.ms" | "retention.ms" => retention_ms: i64 = "604800000", -1..=LONG;
+    /// Old segments are deleted while a partition keeps at least this many bytes. Below 0 means never.
+    "log.retention.bytes" | "retention.bytes" => retention_bytes: i64 = "-1", i64::MIN..=LONG;
+    /// How often retention is applied.
+    "log.retention.check.interval.ms" => retention_check_interval_ms: i64 = "300000", 1..=LONG;
+    /// A new segment starts before one would pass this size.
+    "log.segment.bytes" | "segment.bytes" => segment_bytes: i32 = "1073741824", 1 << 20..=INT;
+    /// A new segment starts when one is this old, by the broker's clock or by its records' times.
+    "log.roll.ms" | "segment.ms" => segment_ms: i64 = "604800000", 1..=LONG;
+
+    /// The largest record batch, as it is sent.
+    "message.max.bytes" | "max.message.bytes" => max_batch_bytes: i32 = "1048588", 0..=INT;
+    /// `CreateTime` keeps the producer's timestamps, and `LogAppendTime` replaces them with the broker's.
+    "log.message.timestamp.type" | "message.timestamp.type"
+        => timestamp_type: TimestampType = "CreateTime", TIMESTAMP_TYPE;
+    /// How far a record's time may lie behind the broker's clock.
+    "log.message.timestamp.before.max.ms" | "message.timestamp.before.max.ms"
+        => timestamp_before_max_ms: i64 = "9223372036854775807", 0..=LONG;
+    /// How far a record's time may lie ahead of the broker's clock.
+    "log.message.timestamp.after.max.ms" | "message.timestamp.after.max.ms"
+        => timestamp_after_max_ms: i64 = "3600000", 0..=LONG;
+    /// Only `producer`: batches are stored as they are sent.
+    "compression.type" | "compression.type"
+        => compression: () = "producer", Only(ValueType::String, "producer", "batches are stored as they are sent");
+    /// Replicas that must hold a record before it is acknowledged. As in Kafka, at most the topic's replication factor.
+    "min.insync.replicas" | "min.insync.replicas" => min_in_sync_replicas: i32 = "1", 1..=INT;
+    /// Only `false`: a replica that lacks acknowledged records never leads.
+    "unclean.leader.election.enable" | "unclean.leader.election.enable"
+        => unclean_election: () = "false", Only(ValueType::Boolean, "false", "acknowledged records are never given up");
+
+    /// A partition forgets a producer that has not written for this long, by the broker's clock.
+    "producer.id.expiration.ms" => producer_expiration_ms: i32 = "86400000", 1..=INT;
+    /// How often idle producers are looked for.
+    "producer.id.expiration.check.interval.ms" => producer_expiration_check_interval_ms: i32 = "600000", 1..=INT;
+
+    /// The largest request.
+    "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
+    /// Memory for requests, over all connections. One request at a time may go past it.
+    "queued.max.request.bytes" => request_memory_bytes: i64 = "67108864", 1 << 20..=1 << 40;
+    /// The most that one fetch returns, unless its first batch is larger.
+    "fetch.max.bytes" => max_fetch_bytes: i32 = "57671680", 1024..=1 << 30;
+    /// A connection is closed after this long without a request. Below 0 means never.
+    "connections.max.idle.ms" => connection_idle_ms: i64 = "600000", i64::MIN..=LONG;
+    /// Disk space for the journal. It bounds the time that a restart takes.
+    "semel.journal.bytes" => journal_bytes: i64 = "268435456", 1 << 20..=1 << 40;
+    /// Threads that serve connections and partitions. 0 means one for every two cores.
+    "semel.workers" => workers: i32 = "0", 0..=1024;
+}
+
+impl Settings {
+    pub(super) fn check_pairs(&self) -> Result<(), SettingError> {
+        if self.default_replication_factor == 0 {
+            return Err(SettingError::bad_value("default.replication.factor", "0", "-1, or at least 1".into()));
+        }
+        let pairs = [("num.partitions", "semel.max.partitions", self.default_partitions <= self.max_partitions)];
+        match pairs.into_iter().find(|(_, _, ordered)| !ordered) {
+            Some((lower, upper, _)) => Err(SettingError::Crossed { lower, upper }),
+            None => Ok(()),
+        }
+    }
+}

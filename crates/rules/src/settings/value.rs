@@ -1,0 +1,123 @@
+//! The kinds of value that a setting can take, to and from Kafka's text.
+
+use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
+
+/// Numbered as in DescribeConfigs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(i8)]
+pub enum ValueType {
+    Boolean = 1,
+    String = 2,
+    Int = 3,
+    Short = 4,
+    Long = 5,
+    Double = 6,
+    List = 7,
+}
+
+/// What a setting accepts.
+pub trait Accepts<T> {
+    fn value_type(&self) -> ValueType;
+    fn parse(&self, text: &str) -> Result<T, String>;
+    fn show(&self, value: &T) -> String;
+}
+
+pub trait Number: FromStr + PartialOrd + Display {
+    const TYPE: ValueType;
+}
+
+impl Number for i16 {
+    const TYPE: ValueType = ValueType::Short;
+}
+impl Number for i32 {
+    const TYPE: ValueType = ValueType::Int;
+}
+impl Number for i64 {
+    const TYPE: ValueType = ValueType::Long;
+}
+impl Number for f64 {
+    const TYPE: ValueType = ValueType::Double;
+}
+
+impl<T: Number> Accepts<T> for RangeInclusive<T> {
+    fn value_type(&self) -> ValueType {
+        T::TYPE
+    }
+
+    fn parse(&self, text: &str) -> Result<T, String> {
+        let number = text.parse().ok().filter(|number| self.contains(number));
+        number.ok_or_else(|| format!("a number from {} to {}", self.start(), self.end()))
+    }
+
+    fn show(&self, value: &T) -> String {
+        value.to_string()
+    }
+}
+
+/// A choice of words, in any letter case.
+pub struct OneOf<T: 'static>(pub ValueType, pub &'static [(&'static str, T)]);
+
+impl<T: Copy + PartialEq> Accepts<T> for OneOf<T> {
+    fn value_type(&self) -> ValueType {
+        self.0
+    }
+
+    fn parse(&self, text: &str) -> Result<T, String> {
+        let text = text.split(',').map(str::trim).collect::<Vec<_>>().join(",");
+        let found = self.1.iter().find(|(word, _)| word.eq_ignore_ascii_case(&text));
+        found
+            .map(|(_, value)| *value)
+            .ok_or_else(|| self.1.iter().map(|(word, _)| format!("{word:?}")).collect::<Vec<_>>().join(" or "))
+    }
+
+    fn show(&self, value: &T) -> String {
+        let (word, _) = self.1.iter().find(|(_, known)| known == value).expect("it was parsed from this list");
+        (*word).to_owned()
+    }
+}
+
+/// The one value under which Kafka does what Semel always does, and what that is.
+pub struct Only(pub ValueType, pub &'static str, pub &'static str);
+
+impl Accepts<()> for Only {
+    fn value_type(&self) -> ValueType {
+        self.0
+    }
+
+    fn parse(&self, text: &str) -> Result<(), String> {
+        let Self(_, word, reason) = self;
+        if word.eq_ignore_ascii_case(text) { Ok(()) } else { Err(format!("{word:?}, because {reason}")) }
+    }
+
+    fn show(&self, (): &()) -> String {
+        self.1.to_owned()
+    }
+}
+
+pub const BOOLEAN: OneOf<bool> = OneOf(ValueType::Boolean, &[("true", true), ("false", false)]);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum TimestampType {
+    #[default]
+    CreateTime,
+    LogAppendTime,
+}
+
+pub const TIMESTAMP_TYPE: OneOf<TimestampType> = OneOf(
+    ValueType::String,
+    &[("CreateTime", TimestampType::CreateTime), ("LogAppendTime", TimestampType::LogAppendTime)],
+);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CleanupPolicy {
+    pub delete: bool,
+    pub compact: bool,
+}
+
+pub const CLEANUP_POLICY: OneOf<CleanupPolicy> = OneOf(
+    ValueType::List,
+    &[
+        ("delete", CleanupPolicy { delete: true, compact: false }),
+        ("", CleanupPolicy { delete: false, compact: false }),
+    ],
+);
