@@ -4,6 +4,7 @@
 //! these would split replicas, or stop a simulator seed from replaying.
 
 pub mod controller;
+pub mod groups;
 pub mod partition;
 mod refusal;
 pub mod settings;
