@@ -50,7 +50,7 @@ settings! {
     /// Partitions that the cluster may hold, over all topics.
     "semel.max.partitions" => max_partitions: i32 = "100000", 1..=INT;
 
-    /// `delete` applies retention. The empty value keeps everything.
+    /// `delete` applies retention, and `compact` keeps each key's latest record. A list of both, either or neither.
     "log.cleanup.policy" | "cleanup.policy" => cleanup_policy: CleanupPolicy = "delete", CLEANUP_POLICY;
     /// A segment is deleted once its latest record is this old. -1 means never.
     "log.retention.ms" | "retention.ms" => retention_ms: i64 = "604800000", -1..=LONG;
@@ -62,6 +62,25 @@ settings! {
     "log.segment.bytes" | "segment.bytes" => segment_bytes: i32 = "1073741824", 1 << 20..=INT;
     /// A new segment starts when one is this old, by the broker's clock or by its records' times.
     "log.roll.ms" | "segment.ms" => segment_ms: i64 = "604800000", 1..=LONG;
+
+    /// A partition is compacted once more than this share of its closed segments is new since the last time.
+    "log.cleaner.min.cleanable.ratio" | "min.cleanable.dirty.ratio" => min_dirty_ratio: f64 = "0.5", 0.0..=1.0;
+    /// Compaction leaves a segment alone until its latest record is this old.
+    "log.cleaner.min.compaction.lag.ms" | "min.compaction.lag.ms" => min_compaction_lag_ms: i64 = "0", 0..=LONG;
+    /// A record that has waited this long closes its segment and has it compacted, whatever the dirty ratio.
+    "log.cleaner.max.compaction.lag.ms" | "max.compaction.lag.ms"
+        => max_compaction_lag_ms: i64 = "9223372036854775807", 1..=LONG;
+    /// How long a tombstone, or the marker of a transaction with no records left, outlives its first compaction.
+    "log.cleaner.delete.retention.ms" | "delete.retention.ms" => delete_retention_ms: i64 = "86400000", 0..=LONG;
+    /// Whether this node compacts at all.
+    "log.cleaner.enable" => cleaner_enabled: bool = "true", BOOLEAN;
+    /// How long the cleaner rests when nothing needs compacting.
+    "log.cleaner.backoff.ms" => cleaner_backoff_ms: i64 = "15000", 0..=LONG;
+    /// The most memory for the keys of one compaction. More keys than fit take more passes.
+    "log.cleaner.dedupe.buffer.size" => cleaner_key_bytes: i64 = "134217728", 1 << 20..=LONG;
+    /// The most that the cleaner reads and writes in a second, on average.
+    "log.cleaner.io.max.bytes.per.second"
+        => cleaner_bytes_per_second: f64 = "1.7976931348623157E308", 1.0..=f64::MAX;
 
     /// The largest record batch, as it is sent.
     "message.max.bytes" | "max.message.bytes" => max_batch_bytes: i32 = "1048588", 0..=INT;
@@ -107,7 +126,14 @@ impl Settings {
         if self.default_replication_factor == 0 {
             return Err(SettingError::bad_value("default.replication.factor", "0", "-1, or at least 1".into()));
         }
-        let pairs = [("num.partitions", "semel.max.partitions", self.default_partitions <= self.max_partitions)];
+        let pairs = [
+            ("num.partitions", "semel.max.partitions", self.default_partitions <= self.max_partitions),
+            (
+                "min.compaction.lag.ms",
+                "max.compaction.lag.ms",
+                self.min_compaction_lag_ms <= self.max_compaction_lag_ms,
+            ),
+        ];
         match pairs.into_iter().find(|(_, _, ordered)| !ordered) {
             Some((lower, upper, _)) => Err(SettingError::Crossed { lower, upper }),
             None => Ok(()),

@@ -1,6 +1,6 @@
 //! The kinds of value that a setting can take, to and from Kafka's text.
 
-use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
+use std::{fmt::Debug, ops::RangeInclusive, str::FromStr};
 
 /// Numbered as in DescribeConfigs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,8 @@ pub trait Accepts<T> {
     fn show(&self, value: &T) -> String;
 }
 
-pub trait Number: FromStr + PartialOrd + Display {
+/// Shown by `Debug`, which unlike `Display` gives a huge `f64` an exponent.
+pub trait Number: FromStr + PartialOrd + Debug {
     const TYPE: ValueType;
 }
 
@@ -46,11 +47,11 @@ impl<T: Number> Accepts<T> for RangeInclusive<T> {
 
     fn parse(&self, text: &str) -> Result<T, String> {
         let number = text.parse().ok().filter(|number| self.contains(number));
-        number.ok_or_else(|| format!("a number from {} to {}", self.start(), self.end()))
+        number.ok_or_else(|| format!("a number from {:?} to {:?}", self.start(), self.end()))
     }
 
     fn show(&self, value: &T) -> String {
-        value.to_string()
+        format!("{value:?}")
     }
 }
 
@@ -118,6 +119,9 @@ pub const CLEANUP_POLICY: OneOf<CleanupPolicy> = OneOf(
     ValueType::List,
     &[
         ("delete", CleanupPolicy { delete: true, compact: false }),
+        ("compact", CleanupPolicy { delete: false, compact: true }),
+        ("compact,delete", CleanupPolicy { delete: true, compact: true }),
+        ("delete,compact", CleanupPolicy { delete: true, compact: true }),
         ("", CleanupPolicy { delete: false, compact: false }),
     ],
 );

@@ -38,6 +38,11 @@ const IGNORED: &[Ignored] = &[
         ],
     },
     Ignored {
+        reason: "one thread compacts, with buffers that need no tuning",
+        broker_names: &["log.cleaner.io.buffer.load.factor", "log.cleaner.io.buffer.size", "log.cleaner.threads"],
+        topic_names: &[],
+    },
+    Ignored {
         reason: "periodic work starts one check interval after the node does",
         broker_names: &["log.initial.task.delay.ms"],
         topic_names: &[],
