@@ -10,7 +10,8 @@ from pathlib import Path
 from benchmark import meter, report
 from benchmark.generator import Generator, LoadError
 from benchmark.report import DEFAULT, SEMEL, SYNCING, TITLES
-from benchmark.workloads import WORKLOADS, Figures
+from benchmark.syncs import TracedSemel
+from benchmark.workloads import WORKLOADS, Figures, syncs_per_transaction
 from harness.brokers import Broker, BrokerError, Kafka, Semel
 from harness.build import OUTPUT
 from harness.cli import setting, unwind_on_sigterm
@@ -80,7 +81,20 @@ def measure(name: str, options: argparse.Namespace) -> Figures:
                     print(f"{name} (pid {pid}): {workload}", file=sys.stderr)
                     figures |= WORKLOADS[workload](generator, options.scale)
             figures["memory.peak_mib"] = meter.peak_resident_mib(pid)
+    if name == SEMEL and "transactions" in options.workloads:
+        figures |= count_syncs(options)
     return figures
+
+
+def count_syncs(options: argparse.Namespace) -> Figures:
+    """On a broker of its own, since tracing would disturb the timed rounds."""
+    with (
+        tempfile.TemporaryDirectory(prefix="bench-syncs-", dir=options.dir) as directory,
+        TracedSemel(Path(directory), dict(options.set)) as broker,
+    ):
+        broker.start()
+        with Generator(broker, broker.syncs) as generator:
+            return syncs_per_transaction(generator, options.scale)
 
 
 def main() -> None:

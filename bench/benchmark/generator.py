@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,14 +30,16 @@ class LoadError(Exception):
 class Outcome:
     broker_cpu_seconds: float
     client_cpu_seconds: float
+    syncs: int
     count: float
     seconds: float
     p99_ms: float = float("nan")
 
 
 class Generator:
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: Broker, count_syncs: Callable[[], int] = lambda: 0) -> None:
         self._broker = broker
+        self._count_syncs = count_syncs
         self._process = subprocess.Popen(
             ["java", *JVM_OPTIONS, "-cp", install.load_generator(), "Load", broker.bootstrap],
             stdin=subprocess.PIPE,
@@ -59,11 +62,13 @@ class Generator:
         os.sync()
         broker_before = meter.settle(broker)
         client_before = meter.cpu_seconds(client)
+        syncs_before = self._count_syncs()
         figures = self._ask("run")
         client_cpu = meter.cpu_seconds(client) - client_before
         broker_cpu = meter.settle(broker) - broker_before
+        syncs = self._count_syncs() - syncs_before
         self._ask("check")
-        return Outcome(broker_cpu, client_cpu, **figures)
+        return Outcome(broker_cpu, client_cpu, syncs, **figures)
 
     def _ask(self, *words: object) -> dict[str, float]:
         assert self._process.stdin

@@ -17,6 +17,8 @@ class Row:
     # Bounds on Semel's figure divided by that of the named Kafka.
     at_least: Mapping[str, float] = field(default_factory=dict)
     at_most: Mapping[str, float] = field(default_factory=dict)
+    # A bound on Semel's figure itself.
+    limit: float | None = None
 
 
 ROWS = (
@@ -30,6 +32,14 @@ ROWS = (
     Row("single.p99_ms", "Single records, p99 ms"),
     Row("single.broker_cpu_us", "Single records, broker CPU µs each", at_most={DEFAULT: 0.5}),
     Row("single.client_cpu_us", "Single records, client CPU µs each"),
+    Row("transactions.per_s", "Transactions, per second", at_least={DEFAULT: 3, SYNCING: 10}),
+    Row("transactions.p99_ms", "Transactions, p99 ms", at_most={DEFAULT: 1 / 3}),
+    Row("transactions.broker_cpu_us", "Transactions, broker CPU µs each", at_most={DEFAULT: 0.25}),
+    Row("transactions.client_cpu_us", "Transactions, client CPU µs each"),
+    Row("lone.per_s", "Lone transactions, per second", at_least={DEFAULT: 1.5, SYNCING: 15}),
+    Row("lone.p99_ms", "Lone transactions, p99 ms", at_most={DEFAULT: 0.25}),
+    Row("lone.broker_cpu_us", "Lone transactions, broker CPU µs each"),
+    Row("lone.syncs", "Lone transactions, syncs each", limit=2),
     Row("memory.idle_mib", "Resident memory idle, MiB", at_most={DEFAULT: 0.1}),
     Row("memory.peak_mib", "Resident memory at peak, MiB", at_most={DEFAULT: 0.3}),
     Row("start.ms", "Start to first answer, ms", at_most={DEFAULT: 0.02}),
@@ -60,18 +70,22 @@ def _cells(row: Row, medians: Mapping[str, float]) -> list[str]:
         for sign, bounds in (("≥", row.at_least), ("≤", row.at_most))
         for kafka, bound in bounds.items()
     ]
+    if row.limit is not None:
+        targets.append(f"≤ {row.limit:g}")
     return [
         row.title,
         *(_number(medians.get(broker)) for broker in TITLES),
         *(_number(ratios.get(kafka)) for kafka in (DEFAULT, SYNCING)),
         ", ".join(targets),
-        _result(row, ratios),
+        _result(row, medians.get(SEMEL), ratios),
     ]
 
 
-def _result(row: Row, ratios: Mapping[str, float]) -> str:
+def _result(row: Row, semel: float | None, ratios: Mapping[str, float]) -> str:
     held = [ratios[kafka] >= bound for kafka, bound in row.at_least.items() if kafka in ratios]
     held += [ratios[kafka] <= bound for kafka, bound in row.at_most.items() if kafka in ratios]
+    if row.limit is not None and semel is not None:
+        held.append(semel <= row.limit)
     if not all(held):
         return "**missed**"
     if len(held) < len(row.at_least) + len(row.at_most):

@@ -11,6 +11,8 @@ RECORDS_PER_GIB = 1 << 20
 BULK_GIB = 2
 SINGLE_CLIENTS = 16
 SINGLE_SECONDS = 8
+TRANSACTION_CLIENTS = 16
+TRANSACTION_SECONDS = 6
 # A round that costs at least this share of the one before shows that the JITs have finished.
 STEADY = 0.95
 
@@ -38,6 +40,25 @@ def single(generator: Generator, scale: float) -> Figures:
 
     _warm_up("single", lambda topic: [send(topic)], most_rounds=6)
     return _per_round_trip("single", send("single"))
+
+
+def transactions(generator: Generator, scale: float) -> Figures:
+    """Many clients commit back to back, and then one alone, on the code that they warmed."""
+    seconds = TRANSACTION_SECONDS * scale
+
+    def commit(topic: str, clients: int = TRANSACTION_CLIENTS) -> Outcome:
+        return generator.run("transactions", topic, clients, seconds)
+
+    _warm_up("transactions", lambda topic: [commit(topic)], most_rounds=6)
+    many = _per_round_trip("transactions", commit("transactions"))
+    return many | _per_round_trip("lone", commit("lone", clients=1))
+
+
+def syncs_per_transaction(generator: Generator, scale: float) -> Figures:
+    """Needs a generator that counts syncs."""
+    outcome = generator.run("transactions", "syncs", 1, TRANSACTION_SECONDS * scale / 2)
+    # To the digits shown: the few syncs of a broker going idle belong to no transaction.
+    return {"lone.syncs": round(outcome.syncs / outcome.count, 2)}
 
 
 def _warm_up(name: str, run_on: Callable[[str], list[Outcome]], most_rounds: int) -> None:
@@ -71,4 +92,8 @@ def _per_round_trip(name: str, outcome: Outcome) -> Figures:
     }
 
 
-WORKLOADS: dict[str, Callable[[Generator, float], Figures]] = {"bulk": bulk, "single": single}
+WORKLOADS: dict[str, Callable[[Generator, float], Figures]] = {
+    "bulk": bulk,
+    "single": single,
+    "transactions": transactions,
+}

@@ -20,7 +20,7 @@ final class BulkRead implements Workload {
         this.count = count;
         seen = new BitSet(Math.toIntExact(count));
         Arrays.fill(latestByPartition, -1);
-        consumer = cluster.consumer();
+        consumer = cluster.consumer(Map.of());
         var partitions = Cluster.partitions(topic);
         consumer.assign(partitions);
         consumer.beginningOffsets(partitions).forEach(consumer::seek);

@@ -36,7 +36,7 @@ record Cluster(String bootstrap) {
     }
 
     long storedRecords(String topic) {
-        try (var consumer = consumer()) {
+        try (var consumer = consumer(Map.of())) {
             return consumer.endOffsets(partitions(topic)).values().stream().mapToLong(n -> n).sum();
         }
     }
@@ -53,12 +53,12 @@ record Cluster(String bootstrap) {
     }
 
     /** Hands out views of the fetched bytes rather than copies. */
-    KafkaConsumer<ByteBuffer, ByteBuffer> consumer() {
+    KafkaConsumer<ByteBuffer, ByteBuffer> consumer(Map<String, Object> tuning) {
+        Map<String, Object> settings = new HashMap<>(tuning);
+        settings.put("bootstrap.servers", bootstrap);
+        settings.put("allow.auto.create.topics", false);
+        settings.put("auto.offset.reset", "none");
         var deserializer = new ByteBufferDeserializer();
-        Map<String, Object> settings = Map.of(
-            "bootstrap.servers", bootstrap,
-            "allow.auto.create.topics", false,
-            "auto.offset.reset", "none");
         return new KafkaConsumer<>(settings, deserializer, deserializer);
     }
 }

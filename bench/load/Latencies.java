@@ -1,5 +1,6 @@
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /** One client's round-trip times. Not for sharing between threads. */
 final class Latencies {
@@ -17,7 +18,11 @@ final class Latencies {
         return clients.stream().mapToLong(client -> client.count).sum();
     }
 
-    static double p99Millis(List<Latencies> clients) {
+    static Map<String, Number> figures(List<Latencies> clients, double seconds) {
+        return Map.of("count", count(clients), "seconds", seconds, "p99_ms", p99Millis(clients));
+    }
+
+    private static double p99Millis(List<Latencies> clients) {
         long[] sorted = clients.stream()
             .flatMapToLong(client -> Arrays.stream(client.nanos, 0, client.count))
             .sorted()

@@ -41,6 +41,8 @@ public final class Load {
             case "read" -> new BulkRead(cluster, topic, Long.parseLong(words[2]));
             case "single" -> new SingleRecords(
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
+            case "transactions" -> new Transactions(
+                cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
             default -> throw new IllegalArgumentException("no workload is named " + words[0]);
         };
     }

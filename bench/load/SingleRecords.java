@@ -36,8 +36,7 @@ final class SingleRecords implements Workload {
         List<Latencies> latencies = clients.stream().map(client -> client.done.join()).toList();
         double seconds = Workload.secondsSince(started);
         acknowledged = Latencies.count(latencies);
-        return Map.of(
-            "count", acknowledged, "seconds", seconds, "p99_ms", Latencies.p99Millis(latencies));
+        return Latencies.figures(latencies, seconds);
     }
 
     @Override
