@@ -1,9 +1,9 @@
-//! Writes batches: a producer's, and the markers that end transactions.
+//! Writes batches: a producer's, the markers that end transactions, and placeholders.
 
 use bytes::Bytes;
 
 use super::header::UNCOUNTED_BYTES;
-use super::{BatchHeader, Codec, HEADER_BYTES, Header, NO_TIMESTAMP, ValidBatch, checksum};
+use super::{BatchError, BatchHeader, Codec, HEADER_BYTES, Header, NO_TIMESTAMP, ValidBatch, checksum};
 
 /// Builds a batch as a producer would send it.
 #[derive(Debug, Clone)]
@@ -39,6 +39,12 @@ impl BatchBuilder {
         Self { codec: Codec::None, header, records: Vec::new() }
     }
 
+    /// A stored batch's header, to be given records again with `push_at`.
+    pub(super) fn emptied(stored: BatchHeader) -> Result<Self, BatchError> {
+        let header = BatchHeader { max_timestamp: NO_TIMESTAMP, record_count: 0, ..stored };
+        Ok(Self { codec: stored.codec()?, header, records: Vec::new() })
+    }
+
     pub fn codec(mut self, codec: Codec) -> Self {
         self.codec = codec;
         self
@@ -63,18 +69,30 @@ impl BatchBuilder {
         value: Option<&[u8]>,
         headers: &[Header<'_>],
     ) -> &mut Self {
-        let header = &mut self.header;
-        if header.record_count == 0 {
-            header.base_timestamp = timestamp;
+        if self.header.record_count == 0 {
+            self.header.base_timestamp = timestamp;
         }
+        self.header.last_offset_delta += 1;
+        self.push_at(self.header.last_offset_delta, timestamp, key, value, headers);
+        self
+    }
+
+    pub(super) fn push_at(
+        &mut self,
+        offset_delta: i32,
+        timestamp: i64,
+        key: Option<&[u8]>,
+        value: Option<&[u8]>,
+        headers: &[Header<'_>],
+    ) {
+        let header = &mut self.header;
         header.max_timestamp = header.max_timestamp.max(timestamp);
-        header.last_offset_delta += 1;
         header.record_count += 1;
 
         let unused_attributes = 0;
         let mut record = vec![unused_attributes];
         put_zigzag(&mut record, timestamp.wrapping_sub(header.base_timestamp));
-        put_zigzag(&mut record, header.last_offset_delta.into());
+        put_zigzag(&mut record, offset_delta.into());
         put_span(&mut record, key);
         put_span(&mut record, value);
         put_zigzag(&mut record, headers.len() as i64);
@@ -83,7 +101,10 @@ impl BatchBuilder {
             put_span(&mut record, value);
         }
         put_span(&mut self.records, Some(&record));
-        self
+    }
+
+    pub(super) fn record_bytes(&self) -> usize {
+        self.records.len()
     }
 
     pub fn finish(&self) -> Bytes {
@@ -113,15 +134,30 @@ pub fn marker(
     coordinator_epoch: i32,
     timestamp: i64,
 ) -> ValidBatch {
+    let builder = BatchBuilder::new().producer(producer_id, producer_epoch, -1).transactional(true);
+    let (header, batch) = control(builder, commit, coordinator_epoch, timestamp);
+    ValidBatch { header, body: batch.slice(HEADER_BYTES..) }
+}
+
+/// Takes the last offset of a batch that lost all its records, so that readers get past it.
+///
+/// It is a commit marker of no producer and no transaction, which every client steps over.
+/// A batch without records would do for some, but stalls kafkajs and librdkafka.
+pub fn placeholder(removed: &BatchHeader) -> Bytes {
+    let mut builder = BatchBuilder::new();
+    builder.header.base_offset = removed.end_offset() - 1;
+    builder.header.leader_epoch = removed.leader_epoch;
+    control(builder, true, 0, NO_TIMESTAMP).1
+}
+
+fn control(mut builder: BatchBuilder, commit: bool, coordinator_epoch: i32, timestamp: i64) -> (BatchHeader, Bytes) {
     // Key and value each start with a 16-bit version, which is 0.
     let key = [0, 0, 0, u8::from(commit)];
     let mut value = [0; 6];
     value[2..].copy_from_slice(&coordinator_epoch.to_be_bytes());
 
-    let mut builder = BatchBuilder::new().producer(producer_id, producer_epoch, -1);
-    builder.header.attributes = BatchHeader::TRANSACTIONAL | BatchHeader::CONTROL;
-    let (header, batch) = builder.push(timestamp, Some(&key), Some(&value), &[]).assemble();
-    ValidBatch { header, body: batch.slice(HEADER_BYTES..) }
+    builder.header.attributes |= BatchHeader::CONTROL;
+    builder.push(timestamp, Some(&key), Some(&value), &[]).assemble()
 }
 
 fn put_zigzag(out: &mut Vec<u8>, value: i64) {

@@ -117,6 +117,11 @@ impl BatchHeader {
         self.attributes & Self::TRANSACTIONAL != 0
     }
 
+    /// When compaction may remove its tombstones, or the marker that it is.
+    pub fn delete_horizon(&self) -> Option<i64> {
+        (self.attributes & Self::DELETE_HORIZON != 0).then_some(self.base_timestamp)
+    }
+
     pub fn is_control(&self) -> bool {
         self.attributes & Self::CONTROL != 0
     }

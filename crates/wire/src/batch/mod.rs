@@ -1,6 +1,6 @@
 //! Record batches in message format 2: checking what producers send, and reading what is stored.
 //!
-//! A batch's records are never rewritten here. Only its header changes on the way to the log.
+//! Only a batch's header changes on the way to the log. Its records are rewritten by compaction alone.
 
 mod builder;
 mod checksum;
@@ -11,15 +11,17 @@ mod inflate;
 mod lz4;
 mod read;
 mod record;
+mod rewrite;
 mod snappy;
 mod validate;
 
-pub use builder::{BatchBuilder, marker};
+pub use builder::{BatchBuilder, marker, placeholder};
 pub use compression::Codec;
 pub use error::BatchError;
 pub use header::{BatchHeader, HEADER_BYTES};
 pub use inflate::MAX_DECOMPRESSED_BYTES;
 pub use read::{Header, Headers, Record, for_each_record, split_batches};
+pub use rewrite::retain_records;
 pub use validate::{Limits, ValidBatch, validate};
 
 /// The timestamp of a record that has none.

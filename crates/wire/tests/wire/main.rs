@@ -4,5 +4,6 @@ mod compressed;
 mod forge;
 mod framing;
 mod hostile_batches;
+mod rewritten;
 mod stored;
 mod validation;

@@ -1,0 +1,37 @@
+//! Makes a stored batch again with only some of its records.
+
+use std::ops::ControlFlow;
+
+use bytes::Bytes;
+
+use super::{BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, for_each_record};
+
+/// The batch with the records that `keep` accepts, at their offsets and with their times.
+///
+/// Its range of offsets, producer, sequence, leader epoch, codec and flags stay as they are.
+/// A `delete_horizon` takes the place of the base timestamp.
+pub fn retain_records(
+    batch: &[u8],
+    delete_horizon: Option<i64>,
+    mut keep: impl FnMut(&Record<'_>) -> bool,
+) -> Result<Bytes, BatchError> {
+    let mut header = BatchHeader::parse(batch)?;
+    if let Some(horizon) = delete_horizon {
+        header.attributes |= BatchHeader::DELETE_HORIZON;
+        header.base_timestamp = horizon;
+    }
+    let mut builder = BatchBuilder::emptied(header)?;
+    for_each_record(batch, |record| {
+        if keep(&record) {
+            let offset_delta = (record.offset - header.base_offset) as i32;
+            let headers: Vec<_> = record.headers.collect();
+            builder.push_at(offset_delta, record.timestamp, record.key, record.value, &headers);
+        }
+        ControlFlow::Continue(())
+    })?;
+    // Times that count from a horizon take more bytes.
+    if header.is_compressed() && builder.record_bytes() > MAX_DECOMPRESSED_BYTES {
+        return Err(BatchError::DecompressesTooLarge);
+    }
+    Ok(builder.finish())
+}
