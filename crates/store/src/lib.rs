@@ -15,6 +15,7 @@ mod manifest;
 mod mover;
 mod reader;
 mod recovery;
+mod rewriter;
 mod segment;
 mod write;
 
@@ -30,4 +31,5 @@ pub use manifest::Checkpoint;
 pub use mover::{GroupHandover, Handover, Moved, Mover};
 pub use reader::{Batches, ReadFailure, Reader, Source};
 pub use recovery::{RecoveredEntry, RecoveredGroup, Store};
+pub use rewriter::{Draft, Replacement, Rewriter, SettledSegment, StoredBatch, StoredBatches};
 pub use segment::SegmentId;

@@ -13,6 +13,7 @@ use crate::{
     frame::GroupId,
     journal::Place,
     reader::Source,
+    rewriter::{Replacement, SettledSegment},
     segment::{SegmentFile, SegmentId, Span},
 };
 
@@ -45,6 +46,17 @@ impl Segment {
         Self { file, journal: VecDeque::new(), span: file.span, last_append_ms: file.last_append_ms }
     }
 
+    fn summary(&self) -> SegmentSummary {
+        SegmentSummary {
+            base_offset: self.file.id.base_offset,
+            end_offset: self.span.end_offset,
+            max_timestamp: self.span.max_timestamp,
+            first_append_ms: self.file.first_append_ms,
+            last_append_ms: self.last_append_ms,
+            batch_bytes: self.span.batch_bytes,
+        }
+    }
+
     fn extents_through(&self, journal_file: u64) -> usize {
         self.journal.partition_point(|extent| extent.place.file <= journal_file)
     }
@@ -55,6 +67,7 @@ pub struct SegmentSummary {
     pub base_offset: i64,
     pub end_offset: i64,
     pub max_timestamp: i64,
+    pub first_append_ms: i64,
     pub last_append_ms: i64,
     pub batch_bytes: u64,
 }
@@ -66,6 +79,10 @@ pub struct StoredLog(pub(crate) Vec<SegmentFile>);
 impl StoredLog {
     pub fn segment_ids(&self) -> impl Iterator<Item = SegmentId> {
         self.0.iter().map(|file| file.id)
+    }
+
+    fn find(&self, id: SegmentId) -> Option<SegmentFile> {
+        self.0.binary_search_by_key(&id, |file| file.id).ok().map(|position| self.0[position])
     }
 }
 
@@ -90,11 +107,13 @@ pub struct Log {
     group: GroupId,
     name: LogName,
     segments: VecDeque<Segment>,
+    /// Files that were replaced, but that the manifest may still name.
+    replaced: Vec<SegmentFile>,
 }
 
 impl Log {
     pub fn new(group: GroupId, name: LogName, stored: StoredLog) -> Self {
-        Self { group, name, segments: stored.0.into_iter().map(Segment::new).collect() }
+        Self { group, name, segments: stored.0.into_iter().map(Segment::new).collect(), replaced: Vec::new() }
     }
 
     pub fn start_segment(&mut self, base_offset: i64) {
@@ -108,6 +127,9 @@ impl Log {
         let Some(segment) = self.segments.back_mut() else { return };
         let mut batch_bytes = 0;
         if let Some((header, appended_ms)) = batch {
+            if segment.span.batch_bytes == 0 {
+                segment.file.first_append_ms = appended_ms;
+            }
             segment.span.extend(Span::of(header));
             segment.last_append_ms = segment.last_append_ms.max(appended_ms);
             batch_bytes = header.total_bytes() as u32;
@@ -118,17 +140,43 @@ impl Log {
     /// Drops the segments that lie wholly below `offset`, and returns them for deletion.
     pub fn drop_below(&mut self, offset: i64) -> Vec<SegmentId> {
         let count = self.segments.partition_point(|segment| segment.span.end_offset <= offset);
-        self.segments.drain(..count).map(|segment| segment.file.id).collect()
+        let replaced = self.replaced.extract_if(.., |file| file.span.end_offset <= offset);
+        self.segments.drain(..count).map(|segment| segment.file).chain(replaced).map(|file| file.id).collect()
     }
 
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = SegmentSummary> + Clone {
-        self.segments.iter().map(|segment| SegmentSummary {
-            base_offset: segment.file.id.base_offset,
-            end_offset: segment.span.end_offset,
-            max_timestamp: segment.span.max_timestamp,
-            last_append_ms: segment.last_append_ms,
-            batch_bytes: segment.span.batch_bytes,
+        self.segments.iter().map(Segment::summary)
+    }
+
+    /// The oldest segments, as far as they can be rewritten.
+    pub fn settled(&self) -> impl Iterator<Item = SettledSegment> {
+        let closed = self.segments.range(..self.segments.len().saturating_sub(1));
+        closed.take_while(|segment| segment.journal.is_empty()).map(|segment| SettledSegment {
+            group: self.group,
+            file: segment.file,
+            summary: segment.summary(),
         })
+    }
+
+    /// Swaps a run of segments, or what retention has left of it, for its replacement. The next
+    /// handover makes that durable. If nothing is left, the replacement is returned for deletion.
+    pub fn replace(&mut self, replacement: Replacement) -> Result<(), SegmentId> {
+        let Replacement { file, last } = replacement;
+        let last = self.segments.binary_search_by_key(&last, |segment| segment.file.id).map_err(|_| file.id)?;
+        let first = self.segments.partition_point(|segment| segment.file.id.base_offset < file.id.base_offset);
+        self.replaced.extend(self.segments.drain(first..=last).map(|segment| segment.file));
+        self.segments.insert(first, Segment::new(file));
+        Ok(())
+    }
+
+    /// Whether replaced files wait for a handover to free them.
+    pub fn has_replaced(&self) -> bool {
+        !self.replaced.is_empty()
+    }
+
+    /// Returns for deletion the replaced files that the latest manifest does without.
+    pub fn release_replaced(&mut self, stored: &StoredLog) -> Vec<SegmentId> {
+        self.replaced.extract_if(.., |file| stored.find(file.id).is_none()).map(|file| file.id).collect()
     }
 
     /// Plans to read about `max_bytes`, and at least one batch, of `from_offset..until_offset`.
@@ -180,8 +228,7 @@ impl Log {
         for segment in &mut self.segments {
             let count = segment.extents_through(through_journal_file);
             if count > 0 {
-                let found = stored.0.binary_search_by_key(&segment.file.id, |file| file.id);
-                segment.file = stored.0[found.expect("the mover stores every segment it is handed")];
+                segment.file = stored.find(segment.file.id).expect("the mover stores every segment it is handed");
                 segment.journal.drain(..count);
                 segment.journal.shrink_to(2 * segment.journal.len());
             }

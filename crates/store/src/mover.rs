@@ -72,10 +72,7 @@ impl Mover {
     /// Needs no room on the disk: the entry that made them needless is durable, and recovery
     /// applies it again before it reads any segment.
     pub fn delete(&self, segments: &[SegmentId]) -> Result<(), Error> {
-        segments.iter().try_for_each(|id| {
-            self.directory().remove(&id.data_name())?;
-            self.directory().remove(&id.index_name())
-        })
+        segments.iter().try_for_each(|id| id.remove_files(self.directory()))
     }
 
     fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<Moved, Error> {
@@ -106,7 +103,7 @@ impl Mover {
                 if start == end {
                     continue;
                 }
-                let mut writer = SegmentWriter::open(directory, *group, file, &mut self.buffer)?;
+                let mut writer = SegmentWriter::open(directory, *group, *file, &mut self.buffer)?;
                 for extent in &extents[start..end] {
                     let bytes = image.frame(*group, extent).ok_or_else(|| {
                         let position = extent.place.range().start;
@@ -114,7 +111,7 @@ impl Mover {
                     })?;
                     writer.push(&FrameView::trusted(&bytes).expect("the image checked it"))?;
                 }
-                writer.finish()?;
+                *file = writer.finish()?;
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use crate::{
     frame::FrameView,
     journal::{self, JournalFiles, Place},
     log::{Extent, ReadPlan},
+    rewriter::Rewriter,
     segment::{self, Index, SegmentFile, SegmentId},
 };
 
@@ -99,6 +100,10 @@ pub struct Reader {
 impl Reader {
     fn directory(&self) -> &Directory {
         &self.journal.directory
+    }
+
+    pub fn rewriter(&self) -> Rewriter {
+        Rewriter { directory: self.directory().clone() }
     }
 
     /// Like [`Self::read`], if it can be done without IO.

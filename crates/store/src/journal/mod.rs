@@ -77,6 +77,16 @@ impl Journal {
         Ok(())
     }
 
+    /// Closes the current file early, so that the mover takes what a quiet node has left in it.
+    pub fn close_file(&mut self) -> Result<(), Error> {
+        // A mover with work to do will be back, and the last spare is kept for entries.
+        if self.position > 0 && self.files.closed().is_empty() && self.files.room() == Room::Free {
+            let closed = self.next_file();
+            self.files.note_journal_result(closed)?;
+        }
+        Ok(())
+    }
+
     pub fn is_sealed(&self) -> bool {
         self.sealed
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytes::{Buf, BufMut};
 use crc_fast::crc32_iscsi;
 
-use super::{SegmentFile, SegmentId, Span, scan};
+use super::{Frames, SegmentFile, SegmentId, Span};
 use crate::{
     disk::{Access, Directory, OpenFile},
     error::Error,
@@ -158,10 +158,10 @@ impl<'a> Index<'a> {
         tracing::info!(file = %self.directory.path(&id.index_name()).display(), "rebuilding an index");
         let mut seen = SegmentFile::empty(id);
         let mut marks = NewMarks::after(&seen);
-        scan::visit_file(self.directory, self.group, self.segment, |frame| {
-            marks.add_frame(&mut seen, &frame);
-            Ok(())
-        })?;
+        let mut frames = Frames::open(self.directory, self.group, self.segment)?;
+        while let Some(frame) = frames.read_next()? {
+            marks.add_frame(&mut seen, &FrameView::trusted(&frame).expect("it was verified when it was read"));
+        }
         // A full disk must not stop reads, which can use the marks from memory.
         if let Err(error) = marks.write(self.directory, id) {
             tracing::warn!("{error}");

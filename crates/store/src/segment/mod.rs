@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use wire::batch::BatchHeader;
 
 pub(crate) use index::Index;
-pub(crate) use scan::visit_frames;
+pub(crate) use scan::{Frames, visit_frames};
 pub(crate) use writer::{SegmentWriter, write_buffer};
 
-use crate::log::LogName;
+use crate::{disk::Directory, error::Error, log::LogName};
 
 pub(crate) const FOLDER: &str = "segments";
 /// Below any timestamp that a search can ask for.
@@ -37,6 +37,11 @@ impl SegmentId {
 
     pub(crate) fn index_name(self) -> String {
         self.name("index")
+    }
+
+    pub(crate) fn remove_files(self, directory: &Directory) -> Result<(), Error> {
+        directory.remove(&self.data_name())?;
+        directory.remove(&self.index_name())
     }
 }
 
@@ -72,6 +77,7 @@ pub(crate) struct SegmentFile {
     pub id: SegmentId,
     pub length: u64,
     pub span: Span,
+    pub first_append_ms: i64,
     /// By the leader's clock. It ages a segment whose records carry no time.
     pub last_append_ms: i64,
     pub marks: u32,
@@ -81,6 +87,6 @@ pub(crate) struct SegmentFile {
 impl SegmentFile {
     pub fn empty(id: SegmentId) -> Self {
         let span = Span::empty(id.base_offset);
-        Self { id, length: 0, span, last_append_ms: 0, marks: 0, last_mark_position: 0 }
+        Self { id, length: 0, span, first_append_ms: 0, last_append_ms: 0, marks: 0, last_mark_position: 0 }
     }
 }

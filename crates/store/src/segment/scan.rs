@@ -38,30 +38,36 @@ pub fn visit_frames(
     Ok(())
 }
 
-/// Visits all frames without the index's help, in bounded memory.
-pub fn visit_file(
-    directory: &Directory,
+/// All frames of a segment, read without the index's help and in bounded memory.
+pub struct Frames {
+    file: OpenFile,
     group: GroupId,
-    segment: &SegmentFile,
-    mut visit: impl FnMut(FrameView<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let file = directory.open(&segment.id.data_name(), Access::Blocks)?;
-    let claimed = |window: &[u8]| window.first_chunk().map_or(frame::HEADER_BYTES, FrameView::claimed_length);
-    let mut window = Bytes::new();
-    let mut position = 0;
-    while position < segment.length {
+    unread: Range<u64>,
+    /// The start of what is unread.
+    window: Bytes,
+}
+
+impl Frames {
+    pub fn open(directory: &Directory, group: GroupId, segment: &SegmentFile) -> Result<Self, Error> {
+        let file = directory.open(&segment.id.data_name(), Access::Blocks)?;
+        Ok(Self { file, group, unread: 0..segment.length, window: Bytes::new() })
+    }
+
+    /// The bytes of one verified frame.
+    pub fn read_next(&mut self) -> Result<Option<Bytes>, Error> {
+        if self.unread.is_empty() {
+            return Ok(None);
+        }
+        let Range { start, end } = self.unread;
         // The first read may only bring the header, and with it the length.
         for _ in 0..2 {
-            if window.len() < claimed(&window) {
-                let wanted = WINDOW_BYTES.max(claimed(&window) as u64);
-                window = file.read(position..segment.length.min(position + wanted))?;
+            let claimed = self.window.first_chunk().map_or(frame::HEADER_BYTES, FrameView::claimed_length);
+            if self.window.len() < claimed {
+                self.window = self.file.read(start..end.min(start + WINDOW_BYTES.max(claimed as u64)))?;
             }
         }
-        let frame = verify(&file, group, &window, position)?;
-        let length = frame.bytes.len();
-        visit(frame)?;
-        position += length as u64;
-        window = window.slice(length..);
+        let length = verify(&self.file, self.group, &self.window, start)?.bytes.len();
+        self.unread.start += length as u64;
+        Ok(Some(self.window.split_to(length)))
     }
-    Ok(())
 }

@@ -1,5 +1,7 @@
 //! Appends frames to a segment in large aligned writes.
 
+use std::borrow::BorrowMut;
+
 use bytes::{BufMut, BytesMut};
 
 use super::{SegmentFile, index::NewMarks};
@@ -17,36 +19,42 @@ pub fn write_buffer() -> BytesMut {
 }
 
 /// One run of frames. It ends on a block boundary, so that no later run rewrites a durable block.
-pub struct SegmentWriter<'a> {
-    directory: &'a Directory,
+pub struct SegmentWriter<Buffer> {
+    directory: Directory,
     group: GroupId,
-    segment: &'a mut SegmentFile,
+    segment: SegmentFile,
     file: OpenFile,
     marks: NewMarks,
-    buffer: &'a mut BytesMut,
+    buffer: Buffer,
     written: u64,
 }
 
-impl<'a> SegmentWriter<'a> {
+impl<Buffer: BorrowMut<BytesMut>> SegmentWriter<Buffer> {
     pub fn open(
-        directory: &'a Directory,
+        directory: &Directory,
         group: GroupId,
-        segment: &'a mut SegmentFile,
-        buffer: &'a mut BytesMut,
+        segment: SegmentFile,
+        mut buffer: Buffer,
     ) -> Result<Self, Error> {
         let file = directory.open_or_create(&segment.id.data_name(), Access::Blocks)?;
-        buffer.clear();
-        Ok(Self { directory, group, marks: NewMarks::after(segment), written: segment.length, segment, file, buffer })
+        buffer.borrow_mut().clear();
+        let (directory, marks) = (directory.clone(), NewMarks::after(&segment));
+        Ok(Self { directory, group, segment, file, marks, buffer, written: segment.length })
+    }
+
+    pub fn segment(&self) -> &SegmentFile {
+        &self.segment
     }
 
     pub fn push(&mut self, frame: &FrameView<'_>) -> Result<(), Error> {
-        self.marks.add_frame(self.segment, frame);
+        self.marks.add_frame(&mut self.segment, frame);
         let mut rest = frame.bytes;
         while !rest.is_empty() {
-            let (now, later) = rest.split_at(rest.len().min(WRITE_BYTES - self.buffer.len()));
-            self.buffer.put_slice(now);
+            let buffer = self.buffer.borrow_mut();
+            let (now, later) = rest.split_at(rest.len().min(WRITE_BYTES - buffer.len()));
+            buffer.put_slice(now);
             rest = later;
-            if self.buffer.len() == WRITE_BYTES {
+            if buffer.len() == WRITE_BYTES {
                 self.flush()?;
             }
         }
@@ -60,19 +68,21 @@ impl<'a> SegmentWriter<'a> {
     }
 
     /// Writes what is left. Syncing is the caller's, once for many runs.
-    pub fn finish(mut self) -> Result<(), Error> {
+    pub fn finish(mut self) -> Result<SegmentFile, Error> {
         // Padding is a frame like any other, so that zeroed blocks are known for damage.
-        let used = self.buffer.len() + frame::HEADER_BYTES;
+        let used = self.buffer.borrow().len() + frame::HEADER_BYTES;
         let zeros = vec![0; whole_blocks(used) - used];
         self.push_new(&Frame::raw(Kind::Padding, self.group, 0, zeros.into()))?;
         self.flush()?;
-        self.marks.write(self.directory, self.segment.id)
+        self.marks.write(&self.directory, self.segment.id)?;
+        Ok(self.segment)
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        self.file.write_at(self.buffer, self.written)?;
-        self.written += self.buffer.len() as u64;
-        self.buffer.clear();
+        let buffer = self.buffer.borrow_mut();
+        self.file.write_at(buffer, self.written)?;
+        self.written += buffer.len() as u64;
+        buffer.clear();
         Ok(())
     }
 }
