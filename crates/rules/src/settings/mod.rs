@@ -87,9 +87,10 @@ impl SettingError {
         let coarse = COARSE_UNITS.iter().map(|unit| unit.name).filter(|_| scope == Scope::Broker);
         let names = DEFINITIONS.iter().filter_map(|definition| definition.name(scope)).chain(coarse);
         // The commonest slip is a topic's name given to the broker, or the reverse.
+        let broker_name = COARSE_UNITS.iter().find(|unit| unit.name == name).map_or(&*name, |unit| unit.stands_for);
         let counterpart = DEFINITIONS
             .iter()
-            .find(|definition| definition.broker_name == name || definition.topic_name == Some(&name))
+            .find(|definition| definition.broker_name == broker_name || definition.topic_name == Some(&name))
             .and_then(|definition| definition.name(scope));
         let nearest =
             counterpart.or_else(|| names.min_by_key(|known| strsim::levenshtein(known, &name.to_lowercase())));
