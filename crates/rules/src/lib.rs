@@ -8,6 +8,8 @@ pub mod groups;
 pub mod partition;
 mod refusal;
 pub mod settings;
+pub mod shard;
+pub mod transactions;
 
 pub use refusal::Refusal;
 

@@ -6,7 +6,12 @@ use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{NodeId, ProducerId, settings::Given};
+use crate::{
+    NodeId, ProducerId,
+    groups::{TopicInfo, TopicLookup},
+    settings::Given,
+    transactions::Participant,
+};
 
 /// A node together with its data directory, since one that lost its disk has forgotten its votes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,6 +44,12 @@ pub struct Topic {
     pub partitions: Vec<Placement>,
 }
 
+impl Topic {
+    pub fn partition(&self, index: i32) -> Option<&Placement> {
+        self.partitions.get(usize::try_from(index).ok()?)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ControllerFact {
     Founded { nodes: Vec<ReplicaId>, coordinator_shards: Vec<Placement> },
@@ -55,6 +66,7 @@ pub struct Catalog {
     /// Keyed by [`collision_key`].
     topic_ids: RedBlackTreeMapSync<String, Uuid>,
     partition_count: u64,
+    topic_changes: u64,
     /// The controller itself is group 0.
     last_group: u64,
     next_producer_id: ProducerId,
@@ -78,12 +90,14 @@ impl Catalog {
                 self.topics.insert_mut(topic.id, topic.clone());
                 self.partition_count += topic.partitions.len() as u64;
                 self.last_group += topic.partitions.len() as u64;
+                self.topic_changes += 1;
             }
             ControllerFact::TopicDeleted(id) => {
                 let topic = self.topics[id].clone();
                 self.topics.remove_mut(id);
                 self.topic_ids.remove_mut(&collision_key(&topic.name));
                 self.partition_count -= topic.partitions.len() as u64;
+                self.topic_changes += 1;
             }
             ControllerFact::ProducerIdsReserved { end } => self.next_producer_id = *end,
         }
@@ -95,6 +109,19 @@ impl Catalog {
 
     pub fn coordinator_shards(&self) -> &[Placement] {
         &self.coordinator_shards
+    }
+
+    /// The shard that coordinates a group or a transactional id. Stored state rests on this hash.
+    pub fn shard_of(&self, id: &str) -> u16 {
+        (crc_fast::crc32_iscsi(id.as_bytes()) as usize % self.coordinator_shards.len()) as u16
+    }
+
+    /// None for a partition that does not exist.
+    pub fn placement_of(&self, participant: Participant) -> Option<&Placement> {
+        match participant {
+            Participant::Partition { topic, index } => self.topic(topic)?.partition(index),
+            Participant::Offsets { shard } => self.coordinator_shards.get(usize::from(shard)),
+        }
     }
 
     pub fn topics(&self) -> impl Iterator<Item = &Arc<Topic>> {
@@ -124,5 +151,23 @@ impl Catalog {
 
     pub(super) fn next_producer_id(&self) -> ProducerId {
         self.next_producer_id
+    }
+}
+
+impl TopicLookup for Catalog {
+    fn by_name(&self, name: &str) -> Option<TopicInfo> {
+        self.topic_named(name).map(|topic| TopicInfo { id: topic.id, partitions: topic.partitions.len() as i32 })
+    }
+
+    fn name_of(&self, id: Uuid) -> Option<&str> {
+        self.topic(id).map(|topic| topic.name.as_str())
+    }
+
+    fn names(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        Box::new(self.topics().map(|topic| topic.name.as_str()))
+    }
+
+    fn version(&self) -> u64 {
+        self.topic_changes
     }
 }

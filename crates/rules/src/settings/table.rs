@@ -2,8 +2,11 @@
 
 use super::{
     Definition, SettingError,
-    value::{Accepts, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Only, TIMESTAMP_TYPE, TimestampType, ValueType},
+    value::{
+        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Only, TIMESTAMP_TYPE, TimestampType, ValueType,
+    },
 };
+use crate::groups::Assignor;
 use std::sync::LazyLock;
 
 macro_rules! settings {
@@ -107,6 +110,47 @@ settings! {
     /// How often idle producers are looked for.
     "producer.id.expiration.check.interval.ms" => producer_expiration_check_interval_ms: i32 = "600000", 1..=INT;
 
+    /// The longest timeout that a transactional producer may ask for.
+    "transaction.max.timeout.ms" => transaction_max_timeout_ms: i32 = "900000", 1..=INT;
+    /// The longest that a transaction may outlive its timeout. Any value is met, since it is aborted on time.
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms" => transaction_abort_delay_ms: i32 = "10000", 1..=INT;
+    /// Only `true`: every transactional write is checked with its coordinator.
+    "transaction.partition.verification.enable"
+        => verification: () = "true", Only(ValueType::Boolean, "true", "an unverified write could hang its partition");
+    /// A transactional id with no open transaction is forgotten after this long without a change.
+    "transactional.id.expiration.ms" => transactional_id_expiration_ms: i32 = "604800000", 1..=INT;
+
+    /// How long a new classic group waits for more members before its first rebalance.
+    "group.initial.rebalance.delay.ms" => group_initial_delay_ms: i32 = "3000", 0..=INT;
+    /// The shortest session that a member of a classic group may ask for.
+    "group.min.session.timeout.ms" => group_min_session_ms: i32 = "6000", 0..=INT;
+    /// The longest session that a member of a classic group may ask for.
+    "group.max.session.timeout.ms" => group_max_session_ms: i32 = "1800000", 0..=INT;
+    /// Members of a classic group.
+    "group.max.size" => group_max_size: i32 = "2147483647", 1..=INT;
+    /// A member of a KIP-848 group is removed after this long without a heartbeat.
+    "group.consumer.session.timeout.ms" => consumer_session_ms: i32 = "45000", 1..=INT;
+    /// The lower bound of `group.consumer.session.timeout.ms`.
+    "group.consumer.min.session.timeout.ms" => consumer_min_session_ms: i32 = "45000", 1..=INT;
+    /// The upper bound of `group.consumer.session.timeout.ms`.
+    "group.consumer.max.session.timeout.ms" => consumer_max_session_ms: i32 = "60000", 1..=INT;
+    /// How often members of a KIP-848 group are told to send heartbeats.
+    "group.consumer.heartbeat.interval.ms" => consumer_heartbeat_ms: i32 = "5000", 1..=INT;
+    /// The lower bound of `group.consumer.heartbeat.interval.ms`.
+    "group.consumer.min.heartbeat.interval.ms" => consumer_min_heartbeat_ms: i32 = "5000", 1..=INT;
+    /// The upper bound of `group.consumer.heartbeat.interval.ms`.
+    "group.consumer.max.heartbeat.interval.ms" => consumer_max_heartbeat_ms: i32 = "15000", 1..=INT;
+    /// Members of a KIP-848 group.
+    "group.consumer.max.size" => consumer_max_size: i32 = "2147483647", 1..=INT;
+    /// The assignors that KIP-848 groups may use. The first serves those that name none.
+    "group.consumer.assignors" => consumer_assignors: Vec<Assignor> = "uniform,range", Assignors;
+    /// How long a group's offsets outlive its last member, or its subscription to their topic.
+    "offsets.retention.minutes" => offsets_retention_minutes: i32 = "10080", 1..=INT;
+    /// How often expired offsets are looked for.
+    "offsets.retention.check.interval.ms" => offsets_retention_check_interval_ms: i64 = "600000", 1..=LONG;
+    /// The longest text that can be stored with an offset.
+    "offset.metadata.max.bytes" => offset_metadata_max_bytes: i32 = "4096", 0..=INT;
+
     /// The largest request.
     "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
     /// Memory for requests, over all connections. One request at a time may go past it.
@@ -126,6 +170,9 @@ impl Settings {
         if self.default_replication_factor == 0 {
             return Err(SettingError::bad_value("default.replication.factor", "0", "-1, or at least 1".into()));
         }
+        let session = "group.consumer.session.timeout.ms";
+        let heartbeat = "group.consumer.heartbeat.interval.ms";
+        let (session_ms, heartbeat_ms) = (self.consumer_session_ms, self.consumer_heartbeat_ms);
         let pairs = [
             ("num.partitions", "semel.max.partitions", self.default_partitions <= self.max_partitions),
             (
@@ -133,7 +180,19 @@ impl Settings {
                 "max.compaction.lag.ms",
                 self.min_compaction_lag_ms <= self.max_compaction_lag_ms,
             ),
+            (
+                "group.min.session.timeout.ms",
+                "group.max.session.timeout.ms",
+                self.group_min_session_ms <= self.group_max_session_ms,
+            ),
+            ("group.consumer.min.session.timeout.ms", session, self.consumer_min_session_ms <= session_ms),
+            (session, "group.consumer.max.session.timeout.ms", session_ms <= self.consumer_max_session_ms),
+            ("group.consumer.min.heartbeat.interval.ms", heartbeat, self.consumer_min_heartbeat_ms <= heartbeat_ms),
+            (heartbeat, "group.consumer.max.heartbeat.interval.ms", heartbeat_ms <= self.consumer_max_heartbeat_ms),
         ];
+        if heartbeat_ms >= session_ms {
+            return Err(SettingError::bad_value(heartbeat, &heartbeat_ms.to_string(), format!("below {session}")));
+        }
         match pairs.into_iter().find(|(_, _, ordered)| !ordered) {
             Some((lower, upper, _)) => Err(SettingError::Crossed { lower, upper }),
             None => Ok(()),

@@ -2,6 +2,8 @@
 
 use std::{fmt::Debug, ops::RangeInclusive, str::FromStr};
 
+use crate::groups::Assignor;
+
 /// Numbered as in DescribeConfigs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(i8)]
@@ -125,3 +127,20 @@ pub const CLEANUP_POLICY: OneOf<CleanupPolicy> = OneOf(
         ("", CleanupPolicy { delete: false, compact: false }),
     ],
 );
+
+pub struct Assignors;
+
+impl Accepts<Vec<Assignor>> for Assignors {
+    fn value_type(&self) -> ValueType {
+        ValueType::List
+    }
+
+    fn parse(&self, text: &str) -> Result<Vec<Assignor>, String> {
+        let assignors: Option<_> = text.split(',').map(|entry| Assignor::from_setting(entry.trim())).collect();
+        assignors.ok_or_else(|| r#"a list of "uniform" and "range""#.into())
+    }
+
+    fn show(&self, value: &Vec<Assignor>) -> String {
+        value.iter().map(|assignor| assignor.name()).collect::<Vec<_>>().join(",")
+    }
+}

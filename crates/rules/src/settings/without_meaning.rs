@@ -48,6 +48,14 @@ const IGNORED: &[Ignored] = &[
         topic_names: &[],
     },
     Ignored {
+        reason: "transactions time out, and transactional ids expire, as soon as their time is up",
+        broker_names: &[
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms",
+            "transaction.remove.expired.transaction.cleanup.interval.ms",
+        ],
+        topic_names: &[],
+    },
+    Ignored {
         reason: "semel.workers sets the number of threads",
         broker_names: &[
             "background.threads",

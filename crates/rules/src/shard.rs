@@ -1,0 +1,104 @@
+//! One coordinator shard: the transactions and the groups whose ids hash to it.
+//!
+//! The two meet where offsets are staged, and there the shard is a participant like any partition.
+
+use std::{collections::BTreeMap, mem, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use wire::messages::txn_offset_commit::{TxnOffsetCommitRequest, TxnOffsetCommitResponse};
+
+use crate::{
+    ProducerId,
+    groups::{GroupCoordinator, GroupFact, GroupSettings, Groups, RequestContext},
+    partition::{Marker, TransactionSerial},
+    settings::Settings,
+    transactions::{Change, TransactionCoordinator, TransactionFact, Transactions},
+};
+
+/// The transaction in which each producer has staged offsets.
+type Staged = BTreeMap<ProducerId, TransactionSerial>;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ShardFact {
+    Transaction(TransactionFact),
+    Group(GroupFact),
+    Staged(ProducerId, TransactionSerial),
+    Unstaged(ProducerId),
+}
+
+impl ShardFact {
+    /// No reply rests on a completion: if it is lost, the markers are sent again and change nothing.
+    pub fn can_wait(&self) -> bool {
+        matches!(self, Self::Transaction(TransactionFact { change: Change::Completed, .. }))
+    }
+}
+
+/// What has committed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    transactions: Transactions,
+    groups: Groups,
+    staged: Staged,
+}
+
+impl Shard {
+    pub fn apply(&mut self, fact: &ShardFact) {
+        match fact {
+            ShardFact::Transaction(fact) => self.transactions.apply(fact),
+            ShardFact::Group(fact) => self.groups.apply(fact),
+            ShardFact::Staged(producer_id, serial) => drop(self.staged.insert(*producer_id, *serial)),
+            ShardFact::Unstaged(producer_id) => drop(self.staged.remove(producer_id)),
+        }
+    }
+}
+
+/// Lives for one term.
+pub struct ShardLeader {
+    pub transactions: TransactionCoordinator,
+    pub groups: GroupCoordinator,
+    staged: Staged,
+    facts: Vec<ShardFact>,
+}
+
+impl ShardLeader {
+    pub fn new(committed: &Shard, settings: &Arc<Settings>, number: u16, epoch: i32, now_ms: i64, seed: u64) -> Self {
+        let Shard { transactions, groups, staged } = committed.clone();
+        Self {
+            transactions: TransactionCoordinator::new(transactions, settings.clone(), number, epoch, now_ms),
+            groups: GroupCoordinator::new(groups, GroupSettings::from(&**settings), now_ms, seed),
+            staged,
+            facts: Vec::new(),
+        }
+    }
+
+    /// To be proposed as one entry.
+    pub fn take_facts(&mut self) -> impl Iterator<Item = ShardFact> + use<> {
+        let transactions = self.transactions.take_facts().into_iter().map(ShardFact::Transaction);
+        let groups = self.groups.take_facts().into_iter().map(ShardFact::Group);
+        transactions.chain(groups).chain(mem::take(&mut self.facts))
+    }
+
+    /// TxnOffsetCommit, once the producer's coordinator has vouched for transaction `serial`.
+    pub fn stage_offsets(
+        &mut self,
+        cx: &RequestContext,
+        request: &TxnOffsetCommitRequest,
+        serial: TransactionSerial,
+    ) -> TxnOffsetCommitResponse {
+        let response = self.groups.txn_offset_commit(cx, request);
+        let producer_id = request.producer_id;
+        if self.groups.has_staged(producer_id) && self.staged.insert(producer_id, serial) != Some(serial) {
+            self.facts.push(ShardFact::Staged(producer_id, serial));
+        }
+        response
+    }
+
+    /// A marker of an earlier transaction leaves the staged offsets alone.
+    pub fn mark(&mut self, &Marker { producer_id, serial, commit, .. }: &Marker) {
+        if self.staged.get(&producer_id) == Some(&serial) {
+            self.staged.remove(&producer_id);
+            self.facts.push(ShardFact::Unstaged(producer_id));
+            self.groups.end_transaction(producer_id, commit);
+        }
+    }
+}

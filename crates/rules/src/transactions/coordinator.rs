@@ -1,0 +1,180 @@
+//! The leader's view of a shard's transactions: the stored state run ahead, its deadlines, and the
+//! markers that have yet to land.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    sync::Arc,
+};
+
+use super::{
+    Change, ConnectionId, Participant, Phase, ProducerIdentity, TransactionFact, TransactionalId, Transactions,
+};
+use crate::{
+    ProducerId,
+    partition::{Marker, TransactionSerial},
+    settings::Settings,
+};
+
+const MARKER_RETRY_MS: i64 = 250;
+/// Each shard has a range of producer ids to itself, above the controller's, so it never waits for one.
+const PRODUCER_ID_RANGE_BITS: u32 = 40;
+
+/// A marker for the host to carry. It is offered again until it is reported as landed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Delivery {
+    pub id: TransactionalId,
+    pub to: Participant,
+    pub marker: Marker,
+}
+
+struct Landing {
+    missing: BTreeSet<Participant>,
+    retry_ms: i64,
+}
+
+/// Lives for one term.
+pub struct TransactionCoordinator {
+    pub(super) state: Transactions,
+    pub(super) settings: Arc<Settings>,
+    /// For open transactions under the first version.
+    pub(super) opened_by: BTreeMap<TransactionalId, ConnectionId>,
+    shard: u16,
+    epoch: i32,
+    landings: BTreeMap<TransactionalId, Landing>,
+    deadlines: BTreeSet<(i64, TransactionalId)>,
+    facts: Vec<TransactionFact>,
+    deliveries: Vec<Delivery>,
+}
+
+impl TransactionCoordinator {
+    pub fn new(state: Transactions, settings: Arc<Settings>, shard: u16, epoch: i32, now_ms: i64) -> Self {
+        let ids: Vec<_> = state.iter().map(|(id, _)| id.clone()).collect();
+        let mut coordinator = Self {
+            state,
+            settings,
+            opened_by: BTreeMap::new(),
+            shard,
+            epoch,
+            landings: BTreeMap::new(),
+            deadlines: BTreeSet::new(),
+            facts: Vec::new(),
+            deliveries: Vec::new(),
+        };
+        for id in ids {
+            coordinator.follow_up(&id, now_ms);
+        }
+        coordinator
+    }
+
+    /// Includes the facts that are still in flight.
+    pub fn state(&self) -> &Transactions {
+        &self.state
+    }
+
+    pub fn take_facts(&mut self) -> Vec<TransactionFact> {
+        mem::take(&mut self.facts)
+    }
+
+    /// No marker may become durable unless the facts taken so far do.
+    pub fn take_deliveries(&mut self) -> Vec<Delivery> {
+        mem::take(&mut self.deliveries)
+    }
+
+    pub fn is_ending(&self, id: &str) -> bool {
+        self.landings.contains_key(id)
+    }
+
+    /// Call when a marker has committed, or its participant was deleted.
+    pub fn landed(&mut self, id: &TransactionalId, serial: TransactionSerial, at: Participant, now_ms: i64) {
+        let is_current = self.state.get(id).is_some_and(|transaction| transaction.serial == serial);
+        if let Some(landing) = self.landings.get_mut(id).filter(|_| is_current) {
+            landing.missing.remove(&at);
+            if landing.missing.is_empty() {
+                self.record(id, Change::Completed, now_ms);
+            }
+        }
+    }
+
+    pub fn next_deadline(&self) -> Option<i64> {
+        self.deadlines.first().map(|(due_ms, _)| *due_ms)
+    }
+
+    pub fn tick(&mut self, now_ms: i64) {
+        while self.next_deadline().is_some_and(|due_ms| due_ms <= now_ms)
+            && let Some((_, id)) = self.deadlines.pop_first()
+        {
+            let transaction = self.state.get(&id).expect("only known ids have deadlines");
+            match transaction.phase {
+                Phase::Ongoing { .. } => self.decide_and_raise(&id, transaction.producer, false, now_ms),
+                Phase::Ending { .. } => self.follow_up(&id, now_ms),
+                Phase::Empty | Phase::Ended { .. } => self.record(&id, Change::Expired, now_ms),
+            }
+        }
+    }
+
+    pub(super) fn decide_and_raise(&mut self, id: &TransactionalId, by: ProducerIdentity, commit: bool, now_ms: i64) {
+        self.record(id, Change::Decided { commit, next: self.successor(by) }, now_ms);
+    }
+
+    pub(super) fn successor(&self, producer: ProducerIdentity) -> ProducerIdentity {
+        if producer.is_exhausted() { self.new_producer() } else { producer.raised() }
+    }
+
+    /// It is used up once a fact names it.
+    pub(super) fn new_producer(&self) -> ProducerIdentity {
+        let range_start = (ProducerId::from(self.shard) + 1) << PRODUCER_ID_RANGE_BITS;
+        ProducerIdentity { id: range_start.max(self.state.last_producer_id + 1), epoch: 0 }
+    }
+
+    pub(super) fn record(&mut self, id: &TransactionalId, change: Change, now_ms: i64) {
+        if let Some(due_ms) = self.deadline_of(id) {
+            self.deadlines.remove(&(due_ms, id.clone()));
+        }
+        match change {
+            Change::Decided { .. } => drop(self.opened_by.remove(id)),
+            Change::Completed => drop(self.landings.remove(id)),
+            _ => {}
+        }
+        let fact = TransactionFact { id: id.clone(), at_ms: now_ms, change };
+        self.state.apply(&fact);
+        self.facts.push(fact);
+        self.follow_up(id, now_ms);
+    }
+
+    /// Offers the markers that are missing, and sets the deadline of an id that has none.
+    fn follow_up(&mut self, id: &TransactionalId, now_ms: i64) {
+        if let Some(transaction) = self.state.get(id)
+            && let Phase::Ending { commit, marker } = transaction.phase
+        {
+            let all_missing = || Landing { missing: transaction.participants.clone(), retry_ms: 0 };
+            let landing = self.landings.entry(id.clone()).or_insert_with(all_missing);
+            if landing.missing.is_empty() {
+                return self.record(id, Change::Completed, now_ms);
+            }
+            landing.retry_ms = now_ms + MARKER_RETRY_MS;
+            let marker = Marker {
+                producer_id: marker.id,
+                producer_epoch: marker.epoch,
+                serial: transaction.serial,
+                commit,
+                coordinator_epoch: self.epoch,
+            };
+            self.deliveries.extend(landing.missing.iter().map(|&to| Delivery { id: id.clone(), to, marker }));
+        }
+        if let Some(due_ms) = self.deadline_of(id) {
+            self.deadlines.insert((due_ms, id.clone()));
+        }
+    }
+
+    fn deadline_of(&self, id: &str) -> Option<i64> {
+        let transaction = self.state.get(id)?;
+        Some(match transaction.phase {
+            Phase::Ongoing { started_ms } => started_ms + i64::from(transaction.timeout_ms),
+            Phase::Ending { .. } => self.landings[id].retry_ms,
+            Phase::Empty | Phase::Ended { .. } => {
+                transaction.changed_ms + i64::from(self.settings.transactional_id_expiration_ms)
+            }
+        })
+    }
+}
