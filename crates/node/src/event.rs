@@ -1,0 +1,47 @@
+//! What goes into a worker, and what comes out.
+
+use std::sync::Arc;
+
+use store::{Frame, GroupId, Handover, Moved, Place, SegmentId};
+
+use crate::{Change, ControllerCommand, PartitionCommand, ShardCommand};
+
+/// Called once with the outcome. It is dropped instead if this node does not lead the group.
+pub type Reply<T> = Box<dyn FnOnce(T) + Send>;
+/// A reply together with its outcome.
+pub type Answer = Box<dyn FnOnce() + Send>;
+
+pub enum Command {
+    Controller(ControllerCommand),
+    Partition(PartitionCommand),
+    Shard(ShardCommand),
+}
+
+pub enum Event {
+    /// Waits in the group until it has a leader.
+    Command(GroupId, Command),
+    /// The oldest of this worker's frames that were not yet reported are durable, at these places.
+    Persisted(Vec<Place>),
+    Changed(Change),
+    /// The mover asks for what replaces the closed journal files, whose frames have all been reported.
+    /// The answer is `None` while groups are being recovered.
+    Collect {
+        through_journal_file: u64,
+        reply: Reply<Option<Handover>>,
+    },
+    Moved(Arc<Moved>),
+}
+
+/// Work for the shell, to be done in the order of these fields.
+#[derive(Default)]
+pub struct Effects {
+    /// To the back of the journal's queue, which keeps the order of all workers' frames.
+    pub frames: Vec<Frame>,
+    /// To every worker, this one too. Only then may clients see the view.
+    pub changes: Vec<Change>,
+    /// To the workers that own these groups. A lost one is sent again or times out.
+    pub messages: Vec<(GroupId, Command)>,
+    /// To the mover, to be deleted after any move that is under way.
+    pub deletions: Vec<SegmentId>,
+    pub answers: Vec<Answer>,
+}

@@ -1,0 +1,169 @@
+//! Hosts one coordinator shard.
+
+mod groups;
+mod transactions;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use groups::{Client, StageOffsets};
+use rules::{
+    groups::{Deferred, GroupCoordinator, RequestContext, Ticket},
+    shard::{Shard, ShardFact, ShardLeader},
+    transactions::{Participant, TransactionalId},
+};
+use transactions::Holds;
+pub use transactions::{HOLD_MS, TransactionRequest};
+
+use crate::{
+    Answer, Connection, Reply,
+    consensus::DurableEntry,
+    context::Context,
+    replica::fact_of,
+    vouching::{FromCoordinator, Receipt, Vouching},
+};
+
+/// The longest that a fact which can wait does, for an entry to ride with.
+const LINGER_MS: i64 = 1000;
+
+type GroupCall = Box<dyn FnOnce(&mut GroupCoordinator, &RequestContext) -> Answer + Send>;
+type DeferredGroupCall = Box<dyn FnOnce(&mut GroupCoordinator, &RequestContext, Ticket) + Send>;
+
+pub enum ShardCommand {
+    Transaction {
+        id: TransactionalId,
+        connection: Arc<Connection>,
+        request: TransactionRequest,
+    },
+    /// Calls the group coordinator. The answer is given once what it decided has committed.
+    Group(Client, GroupCall),
+    /// JoinGroup or SyncGroup, which wait for other members.
+    DeferredGroup(Client, DeferredGroupCall, Reply<Deferred>),
+    StageOffsets(Box<StageOffsets>),
+    FromCoordinator(FromCoordinator),
+    Landed(Receipt),
+}
+
+pub struct ShardHost {
+    number: u16,
+    committed: Shard,
+    leading: Option<Leading>,
+}
+
+/// What lives for one term.
+struct Leading {
+    rules: ShardLeader,
+    unproposed: Vec<ShardFact>,
+    propose_by_ms: Option<i64>,
+    holds: Holds,
+    vouching: Vouching<Box<StageOffsets>>,
+    tickets: BTreeMap<Ticket, Reply<Deferred>>,
+    last_ticket: u64,
+}
+
+impl ShardHost {
+    pub fn new(number: u16, committed: Shard) -> Self {
+        Self { number, committed, leading: None }
+    }
+
+    pub fn committed(&self) -> &Shard {
+        &self.committed
+    }
+
+    pub fn apply(&mut self, entry: &DurableEntry) {
+        fact_of::<Vec<ShardFact>>(entry).iter().flatten().for_each(|fact| self.committed.apply(fact));
+    }
+
+    pub fn lead(&mut self, cx: &mut Context) {
+        let (epoch, seed) = (cx.leader_epoch(), cx.node.random.u64(..));
+        self.leading = Some(Leading {
+            rules: ShardLeader::new(&self.committed, &cx.node.settings, self.number, epoch, cx.node.now_ms, seed),
+            unproposed: Vec::new(),
+            propose_by_ms: None,
+            holds: Holds::default(),
+            vouching: Vouching::new(Participant::Offsets { shard: self.number }),
+            tickets: BTreeMap::new(),
+            last_ticket: 0,
+        });
+        self.topics_changed(cx);
+    }
+
+    pub fn topics_changed(&mut self, cx: &mut Context) {
+        if let Some(leading) = &mut self.leading {
+            leading.rules.groups.topics_changed(cx.node.now_ms, &cx.node.view.catalog);
+            leading.propose(cx);
+        }
+    }
+
+    pub fn handle(&mut self, cx: &mut Context, command: ShardCommand) {
+        let leading = self.leading.as_mut().expect("commands wait for a leader");
+        match command {
+            ShardCommand::Transaction { id, connection, request } => leading.transaction(cx, id, connection, request),
+            ShardCommand::Group(client, call) => {
+                let answer = call(&mut leading.rules.groups, &client.context(cx));
+                leading.propose(cx);
+                cx.answer_after(cx.last_index(), answer);
+            }
+            ShardCommand::DeferredGroup(client, call, reply) => {
+                leading.last_ticket += 1;
+                let ticket = Ticket(leading.last_ticket);
+                leading.tickets.insert(ticket, reply);
+                call(&mut leading.rules.groups, &client.context(cx), ticket);
+                leading.propose(cx);
+            }
+            ShardCommand::StageOffsets(stage) => leading.stage_offsets(cx, stage),
+            ShardCommand::FromCoordinator(FromCoordinator::Vouched(vouched)) => leading.vouched(cx, vouched),
+            ShardCommand::FromCoordinator(FromCoordinator::Marker(marker, receipt)) => {
+                leading.vouching.marked(&marker);
+                leading.rules.mark(&marker);
+                leading.propose(cx);
+                receipt.send_after_commit(cx);
+            }
+            ShardCommand::Landed(receipt) => leading.landed(cx, receipt),
+        }
+    }
+
+    pub fn next_deadline(&self) -> Option<i64> {
+        let Leading { rules, propose_by_ms, holds, vouching, .. } = self.leading.as_ref()?;
+        let (transactions, groups) = (rules.transactions.next_deadline(), rules.groups.next_deadline());
+        [transactions, groups, *propose_by_ms, holds.next_deadline(), vouching.next_deadline()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    pub fn tick(&mut self, cx: &mut Context) {
+        let Some(leading) = &mut self.leading else { return };
+        let now_ms = cx.node.now_ms;
+        leading.rules.transactions.tick(now_ms);
+        leading.rules.groups.tick(now_ms, &cx.node.view.catalog);
+        leading.propose(cx);
+        leading.end_overdue_holds(cx);
+        for vouched in leading.vouching.timed_out(now_ms) {
+            leading.vouched(cx, vouched);
+        }
+    }
+}
+
+impl Leading {
+    /// Proposes what the rules have decided, then sends what they have to say. Call it before replying.
+    fn propose(&mut self, cx: &mut Context) {
+        let now_ms = cx.node.now_ms;
+        let mut is_due = self.propose_by_ms.is_some_and(|due_ms| due_ms <= now_ms);
+        for fact in self.rules.take_facts() {
+            is_due |= !fact.can_wait();
+            self.propose_by_ms.get_or_insert(now_ms + LINGER_MS);
+            self.unproposed.push(fact);
+        }
+        if is_due {
+            cx.propose(&self.unproposed, None);
+            self.unproposed.clear();
+            self.propose_by_ms = None;
+        }
+        for (ticket, deferred) in self.rules.groups.take_replies() {
+            cx.reply(self.tickets.remove(&ticket).expect("a ticket is answered once"), deferred);
+        }
+        for delivery in self.rules.transactions.take_deliveries() {
+            transactions::deliver(cx, delivery);
+        }
+    }
+}

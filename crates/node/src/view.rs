@@ -1,0 +1,96 @@
+//! An immutable picture of the cluster, replaced whenever the controller commits a change.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicI32, Ordering::Relaxed},
+};
+
+use rpds::RedBlackTreeMapSync;
+use rules::{
+    controller::{Catalog, Topic},
+    settings::{Scope, Settings},
+};
+use store::GroupId;
+use uuid::Uuid;
+
+use crate::Fault;
+
+const NO_LEADER: i32 = -1;
+
+#[derive(Clone, Default)]
+pub struct View {
+    pub catalog: Catalog,
+    pub(crate) topics: RedBlackTreeMapSync<Uuid, Arc<TopicView>>,
+}
+
+impl View {
+    pub fn topics(&self) -> impl Iterator<Item = &Arc<TopicView>> {
+        self.topics.values()
+    }
+
+    pub fn topic(&self, id: Uuid) -> Option<&Arc<TopicView>> {
+        self.topics.get(&id)
+    }
+
+    pub fn topic_named(&self, name: &str) -> Option<&Arc<TopicView>> {
+        self.topic(self.catalog.topic_named(name)?.id)
+    }
+
+    /// The shard that coordinates a group or a transactional id.
+    pub fn coordinator_of(&self, id: &str) -> GroupId {
+        GroupId(self.catalog.coordinator_shards()[usize::from(self.catalog.shard_of(id))].group)
+    }
+}
+
+pub struct TopicView {
+    pub topic: Arc<Topic>,
+    /// The topic's own on top of the broker's.
+    pub settings: Arc<Settings>,
+    /// Shared by all views, so that an election makes no new one.
+    leader_epochs: Box<[AtomicI32]>,
+}
+
+impl TopicView {
+    pub(crate) fn new(topic: &Arc<Topic>, broker: &Arc<Settings>) -> Result<Self, Fault> {
+        let settings = if topic.settings.is_empty() {
+            broker.clone()
+        } else {
+            let unfit = |cause| Fault::TopicSettings { topic: topic.name.clone(), cause };
+            Arc::new(broker.with(Scope::Topic, &topic.settings).map_err(unfit)?)
+        };
+        let leader_epochs = topic.partitions.iter().map(|_| NO_LEADER.into()).collect();
+        Ok(Self { topic: topic.clone(), settings, leader_epochs })
+    }
+
+    pub fn group(&self, partition: i32) -> Option<GroupId> {
+        self.topic.partition(partition).map(|placement| GroupId(placement.group))
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = GroupId> {
+        self.topic.partitions.iter().map(|placement| GroupId(placement.group))
+    }
+
+    /// None until the partition has a leader.
+    pub fn leader_epoch(&self, partition: i32) -> Option<i32> {
+        Some(self.leader_epochs[partition as usize].load(Relaxed)).filter(|epoch| *epoch != NO_LEADER)
+    }
+
+    pub(crate) fn elected(&self, partition: i32, epoch: i32) {
+        self.leader_epochs[partition as usize].store(epoch, Relaxed);
+    }
+}
+
+/// A new view, and how it differs from the one before.
+#[derive(Clone)]
+pub struct Change {
+    pub view: Arc<View>,
+    pub(crate) difference: Difference,
+}
+
+#[derive(Clone)]
+pub(crate) enum Difference {
+    /// The first view since the node started.
+    Everything,
+    Created(Arc<TopicView>),
+    Deleted(Arc<TopicView>),
+}

@@ -1,0 +1,162 @@
+//! Holds a producer's requests in a participant while its coordinator is asked about the first.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use rules::{
+    ProducerId, Refusal,
+    partition::{Marker, TransactionSerial},
+    transactions::{Participant, ProducerIdentity, TransactionalId},
+};
+use store::GroupId;
+use wire::ErrorCode;
+
+use crate::{
+    Command, Connection, PartitionCommand, ShardCommand, TransactionRequest, context::Context, shard::HOLD_MS,
+};
+
+/// Longer than the coordinator holds a request, so that its own answer comes first.
+const TIMEOUT_MS: i64 = HOLD_MS + 150;
+
+/// The transaction that a request says it belongs to.
+#[derive(Clone)]
+pub struct InTransaction {
+    pub id: TransactionalId,
+    /// Under the second version of the protocol a write adds its own partition.
+    pub adds_itself: bool,
+}
+
+/// A participant's question to a coordinator.
+pub struct Vouch {
+    pub(crate) producer: ProducerIdentity,
+    pub(crate) participant: Participant,
+    pub(crate) adds_itself: bool,
+    pub(crate) from: GroupId,
+    attempt: u64,
+}
+
+impl Vouch {
+    pub(crate) fn answer(&self, outcome: Result<TransactionSerial, Refusal>) -> Command {
+        tell(
+            self.participant,
+            FromCoordinator::Vouched(Vouched { producer_id: self.producer.id, attempt: self.attempt, outcome }),
+        )
+    }
+}
+
+pub struct Vouched {
+    producer_id: ProducerId,
+    attempt: u64,
+    outcome: Result<TransactionSerial, Refusal>,
+}
+
+pub enum FromCoordinator {
+    Vouched(Vouched),
+    Marker(Marker, Receipt),
+}
+
+/// Goes back to the coordinator once a marker has committed.
+pub struct Receipt {
+    pub(crate) coordinator: GroupId,
+    pub(crate) id: TransactionalId,
+    pub(crate) serial: TransactionSerial,
+    pub(crate) participant: Participant,
+}
+
+impl Receipt {
+    pub(crate) fn send_after_commit(self, cx: &mut Context) {
+        cx.send_after_commit(self.coordinator, Command::Shard(ShardCommand::Landed(self)));
+    }
+}
+
+pub fn tell(participant: Participant, message: FromCoordinator) -> Command {
+    match participant {
+        Participant::Partition { .. } => Command::Partition(PartitionCommand::FromCoordinator(message)),
+        Participant::Offsets { .. } => Command::Shard(ShardCommand::FromCoordinator(message)),
+    }
+}
+
+struct Attempt<Request> {
+    number: u64,
+    deadline_ms: i64,
+    /// The latest transaction whose marker has come meanwhile. A yes for it is stale.
+    ended: TransactionSerial,
+    first: Request,
+    behind: VecDeque<Request>,
+}
+
+/// The coordinator's word on `first`, and the same producer's requests that came after it.
+pub struct Released<Request> {
+    pub outcome: Result<TransactionSerial, Refusal>,
+    pub first: Request,
+    pub behind: VecDeque<Request>,
+}
+
+pub struct Vouching<Request> {
+    participant: Participant,
+    attempts: BTreeMap<ProducerId, Attempt<Request>>,
+    last_attempt: u64,
+}
+
+impl<Request> Vouching<Request> {
+    pub fn new(participant: Participant) -> Self {
+        Self { participant, attempts: BTreeMap::new(), last_attempt: 0 }
+    }
+
+    /// The queue to join, if the producer has a request waiting.
+    pub fn queue_of(&mut self, producer_id: ProducerId) -> Option<&mut VecDeque<Request>> {
+        self.attempts.get_mut(&producer_id).map(|attempt| &mut attempt.behind)
+    }
+
+    pub fn ask(
+        &mut self,
+        cx: &mut Context,
+        InTransaction { id, adds_itself }: InTransaction,
+        producer: ProducerIdentity,
+        connection: Arc<Connection>,
+        first: Request,
+    ) {
+        self.last_attempt += 1;
+        let (number, deadline_ms) = (self.last_attempt, cx.node.now_ms + TIMEOUT_MS);
+        self.attempts.insert(producer.id, Attempt { number, deadline_ms, ended: 0, first, behind: VecDeque::new() });
+        let vouch =
+            Vouch { producer, participant: self.participant, adds_itself, from: cx.replica.id, attempt: number };
+        let coordinator = cx.node.view.coordinator_of(&id);
+        let request = TransactionRequest::Vouch(vouch);
+        cx.send_in_order(coordinator, Command::Shard(ShardCommand::Transaction { id, connection, request }));
+    }
+
+    pub fn marked(&mut self, marker: &Marker) {
+        if let Some(attempt) = self.attempts.get_mut(&marker.producer_id) {
+            attempt.ended = attempt.ended.max(marker.serial);
+        }
+    }
+
+    /// None if the attempt has timed out. A yes that a marker overtook becomes a refusal.
+    pub fn release(&mut self, Vouched { producer_id, attempt, outcome }: Vouched) -> Option<Released<Request>> {
+        self.attempts.get(&producer_id).filter(|current| current.number == attempt)?;
+        let Attempt { ended, first, behind, .. } = self.attempts.remove(&producer_id)?;
+        let outcome = match outcome {
+            Ok(serial) if serial <= ended => {
+                Err(Refusal::new(ErrorCode::INVALID_TXN_STATE, "the transaction ended while this was being verified"))
+            }
+            outcome => outcome,
+        };
+        Some(Released { outcome, first, behind })
+    }
+
+    pub fn next_deadline(&self) -> Option<i64> {
+        self.attempts.values().map(|attempt| attempt.deadline_ms).min()
+    }
+
+    /// Stands in for the answers that did not come.
+    pub fn timed_out(&self, now_ms: i64) -> Vec<Vouched> {
+        let late = self.attempts.iter().filter(|(_, attempt)| attempt.deadline_ms <= now_ms);
+        let silent =
+            || Refusal::new(ErrorCode::COORDINATOR_NOT_AVAILABLE, "the transaction's coordinator did not answer");
+        late.map(|(&producer_id, attempt)| Vouched { producer_id, attempt: attempt.number, outcome: Err(silent()) })
+            .collect()
+    }
+}
