@@ -1,0 +1,58 @@
+//! `semel serve`.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use server::{Address, Config, Error};
+use tokio::signal::unix::{SignalKind, signal};
+
+const WRONG_USAGE: u8 = 2;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Where to store; created if it is missing
+    #[arg(long, value_name = "DIR", default_value = "./semel-data")]
+    data_dir: PathBuf,
+    /// Where to accept Kafka clients
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:9092")]
+    listen: Address,
+    /// Where clients are told to connect [default: the address they reached]
+    #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address)]
+    advertise: Option<Address>,
+    /// This broker's id; a data directory keeps the one it was made with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i32).range(0..))]
+    node_id: i32,
+    /// A setting under its Kafka name, such as num.partitions=3; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    settings: Vec<(String, String)>,
+}
+
+fn reachable_address(text: &str) -> Result<Address, &'static str> {
+    let address: Address = text.parse()?;
+    if address.is_wildcard() || address.port == 0 { Err("clients cannot connect to that") } else { Ok(address) }
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+impl Serve {
+    pub fn run(self) -> ExitCode {
+        // A log that cannot be written, on a full disk for one, must not stop the broker.
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+        let Self { data_dir, listen, advertise, node_id, settings } = self;
+        let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
+        let Err(error) = server::serve(config, stop_signal()) else { return ExitCode::SUCCESS };
+        tracing::error!("{error}");
+        if matches!(error, Error::Setting(_)) { ExitCode::from(WRONG_USAGE) } else { ExitCode::FAILURE }
+    }
+}
+
+async fn stop_signal() {
+    let listen = |kind| signal(kind).expect("these signals can be caught");
+    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate()), listen(SignalKind::interrupt()));
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+}

@@ -1,0 +1,100 @@
+//! CreateTopics.
+
+use std::sync::Arc;
+
+use node::ControllerCommand;
+use rules::{
+    Refusal,
+    controller::{NewTopic, Topic},
+    settings::Scope,
+};
+use wire::{ErrorCode, messages::create_topics::*};
+
+use super::{Call, Close, Serve, configs, distinct, repeated};
+use crate::broker::log_ignored;
+
+impl Serve for CreateTopicsRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<CreateTopicsResponse, Close> {
+        let repeated = repeated(self.topics.iter().map(|topic| topic.name.clone()));
+        let (names, asked): (Vec<_>, _) = distinct(self.topics, |topic| topic.name.clone())
+            .map(|topic| match repeated.contains(&topic.name) {
+                true => {
+                    (topic.name, Err(Refusal::new(ErrorCode::INVALID_REQUEST, "the request names this topic twice")))
+                }
+                false => (topic.name.clone(), new_topic(topic)),
+            })
+            .unzip();
+        let outcomes = create(call, asked, self.validate_only).await?;
+        let topics = names.into_iter().zip(outcomes).map(|(name, outcome)| match outcome {
+            Ok(topic) => CreatableTopicResult {
+                name,
+                topic_id: if self.validate_only { Default::default() } else { topic.id },
+                error_message: None,
+                num_partitions: topic.partitions.len() as i32,
+                replication_factor: topic.partitions[0].replicas.len() as i16,
+                configs: Some(settings_of(call, &topic)),
+                ..Default::default()
+            },
+            Err(Refusal { code, message }) => CreatableTopicResult {
+                name,
+                error_code: code,
+                error_message: Some(message.into()),
+                ..Default::default()
+            },
+        });
+        Ok(CreateTopicsResponse { topics: topics.collect(), ..Default::default() })
+    }
+}
+
+fn new_topic(asked: CreatableTopic) -> Result<NewTopic, Refusal> {
+    let settings = asked.configs.into_iter().map(|CreatableTopicConfig { name, value }| Some((name, value?)));
+    let settings =
+        settings.collect::<Option<_>>().ok_or(Refusal::new(ErrorCode::INVALID_CONFIG, "a setting's value is null"))?;
+    Ok(NewTopic {
+        name: asked.name,
+        partitions: Some(asked.num_partitions).filter(|count| *count != -1),
+        replication_factor: Some(asked.replication_factor).filter(|factor| *factor != -1),
+        assignments: asked.assignments.into_iter().map(|one| (one.partition_index, one.broker_ids)).collect(),
+        settings,
+    })
+}
+
+fn settings_of(call: &Call, topic: &Topic) -> Vec<CreatableTopicConfigs> {
+    let described = configs::of_topic(call.broker(), topic).into_iter().map(|setting| CreatableTopicConfigs {
+        name: setting.name,
+        value: setting.value,
+        read_only: setting.read_only,
+        config_source: setting.config_source,
+        is_sensitive: setting.is_sensitive,
+    });
+    described.collect()
+}
+
+/// Returns once the new topics take writes, with an outcome for each.
+pub async fn create(
+    call: &Call<'_>,
+    topics: Vec<Result<NewTopic, Refusal>>,
+    validate_only: bool,
+) -> Result<Vec<Result<Arc<Topic>, Refusal>>, Close> {
+    let engine = call.engine();
+    let mut asked = Vec::new();
+    for topic in topics {
+        asked.push(engine.room().await.and(topic).map(|topic| {
+            engine.ask_controller(|reply| ControllerCommand::CreateTopic { topic, validate_only, reply })
+        }));
+    }
+    let mut outcomes = Vec::new();
+    for asked in asked {
+        let outcome = match asked {
+            Ok(pending) => pending.await?,
+            Err(refusal) => Err(refusal),
+        };
+        if let Some(created) = outcome.as_ref().ok().and_then(|topic| engine.view().topic(topic.id).cloned()) {
+            tracing::info!(topic = created.topic.name, partitions = created.topic.partitions.len(), "created");
+            log_ignored(Scope::Topic, &created.topic.settings);
+            engine.until_led(&created).await;
+        }
+        outcomes.push(outcome);
+    }
+    Ok(outcomes)
+}

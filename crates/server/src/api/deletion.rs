@@ -1,0 +1,73 @@
+//! DeleteTopics and DeleteRecords. Both free space, so both work on a full disk.
+
+use node::{Command, ControllerCommand, PartitionCommand};
+use rules::{Refusal, controller::TopicRef};
+use wire::{
+    ErrorCode,
+    messages::{delete_records::*, delete_topics::*},
+};
+
+use super::{
+    Call, Close, Serve, distinct,
+    partitions::{find_partition, find_topic, outcome},
+    repeated,
+};
+
+const HIGH_WATERMARK: i64 = -1;
+
+impl Serve for DeleteTopicsRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<DeleteTopicsResponse, Close> {
+        let by_name = self.topic_names.into_iter().map(|name| (Some(name), Default::default()));
+        let asked: Vec<_> = by_name.chain(self.topics.into_iter().map(|topic| (topic.name, topic.topic_id))).collect();
+        let repeated = repeated(asked.iter().cloned());
+        let mut responses = Vec::new();
+        for asked in distinct(asked, Clone::clone) {
+            let invalid = |message| Err(Refusal::new(ErrorCode::INVALID_REQUEST, message));
+            let delete = |topic| call.engine().ask_controller(|reply| ControllerCommand::DeleteTopic(topic, reply));
+            let outcome = match &asked {
+                _ if repeated.contains(&asked) => invalid("the request names this topic twice"),
+                (Some(name), id) if id.is_nil() => delete(TopicRef::Name(name.clone())).await?,
+                (None, id) if !id.is_nil() => delete(TopicRef::Id(*id)).await?,
+                _ => invalid("a topic is named either by its name or by its id"),
+            };
+            responses.push(match outcome {
+                Ok(topic) => {
+                    tracing::info!(topic = topic.name, "deleted");
+                    DeletableTopicResult { name: Some(topic.name.clone()), topic_id: topic.id, ..Default::default() }
+                }
+                Err(Refusal { code, message }) => DeletableTopicResult {
+                    name: asked.0,
+                    topic_id: asked.1,
+                    error_code: code,
+                    error_message: Some(message.into()),
+                },
+            });
+        }
+        Ok(DeleteTopicsResponse { responses, ..Default::default() })
+    }
+}
+
+impl Serve for DeleteRecordsRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<DeleteRecordsResponse, Close> {
+        let (engine, view) = (call.engine(), call.engine().view());
+        let mut topics = Vec::new();
+        for DeleteRecordsTopic { name, partitions } in self.topics {
+            let topic = find_topic(&view, &name, None);
+            let ask = |DeleteRecordsPartition { partition_index, offset }| {
+                let offset = Some(offset).filter(|offset| *offset != HIGH_WATERMARK);
+                let delete = |reply| Command::Partition(PartitionCommand::DeleteRecords(offset, reply));
+                (partition_index, find_partition(&topic, partition_index).map(|group| engine.ask(group, delete)))
+            };
+            let mut results = Vec::new();
+            for (partition_index, asked) in partitions.into_iter().map(ask).collect::<Vec<_>>() {
+                let (low_watermark, error_code) = match outcome(asked).await {
+                    Ok(start) => (start, ErrorCode::NONE),
+                    Err(refusal) => (-1, refusal.code),
+                };
+                results.push(DeleteRecordsPartitionResult { partition_index, low_watermark, error_code });
+            }
+            topics.push(DeleteRecordsTopicResult { name, partitions: results });
+        }
+        Ok(DeleteRecordsResponse { topics, ..Default::default() })
+    }
+}

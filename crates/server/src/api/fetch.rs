@@ -1,0 +1,198 @@
+//! Fetch: look at each partition, wait if there is too little, then read. Sessions are declined.
+
+use std::sync::{Arc, Weak};
+
+use node::{Fetched, Isolation, Watcher};
+use rules::Refusal;
+use store::{Batches, GroupId, ReadFailure, ReadPlan};
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout_at},
+};
+use wire::{ErrorCode, Records, messages::fetch::*};
+
+use super::{
+    Call, Close, Serve,
+    partitions::{find_partition, find_topic, isolation, off_thread, outcome, report_failure},
+};
+use crate::{clock::millis, engine::Engine};
+
+const FIRST_WITH_STORAGE_ERROR: i16 = 6;
+const FIRST_WITH_TOPIC_IDS: i16 = 13;
+/// A fetch may always return this much, so that clients which do not read starve no others.
+const GUARANTEED_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+struct Waiter(Notify);
+
+impl Watcher for Waiter {
+    fn wake(&self) {
+        self.0.notify_one();
+    }
+}
+
+/// One partition of the request.
+struct Wanted {
+    group: Result<GroupId, Refusal>,
+    offset: i64,
+    leader_epoch: i32,
+    max_bytes: usize,
+}
+
+type Look = Result<Fetched, Refusal>;
+
+impl Serve for FetchRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<FetchResponse, Close> {
+        if !matches!(self.session_epoch, -1 | 0) {
+            return Ok(FetchResponse { error_code: ErrorCode::FETCH_SESSION_ID_NOT_FOUND, ..Default::default() });
+        }
+        let (engine, isolation) = (call.engine(), isolation(self.isolation_level));
+        let max_bytes = self.max_bytes.clamp(0, call.broker().settings.max_fetch_bytes) as usize;
+        let min_bytes = (self.min_bytes.max(0) as usize).min(max_bytes.max(1));
+        let deadline = Instant::now() + millis(self.max_wait_ms);
+        let mut wanted = wanted(&self, call, max_bytes);
+        let (looks, reads) = loop {
+            let looks = look_until_enough(engine, &wanted, isolation, min_bytes, deadline).await;
+            let max_bytes = reserve_memory(call, available_bytes(&wanted, &looks).max(GUARANTEED_BYTES).min(max_bytes));
+            match read(engine, &wanted, &looks, max_bytes).await {
+                Ok(reads) => break (looks, reads),
+                Err((position, failure)) => {
+                    let group = wanted[position].group.clone().expect("it had a plan");
+                    wanted[position].group = report_failure(engine, group, failure).await.map(|()| group);
+                }
+            }
+        };
+        let mut results = wanted.iter().zip(looks).zip(reads);
+        let responses = self.topics.into_iter().map(|FetchTopic { topic, topic_id, partitions }| {
+            let partitions = partitions.iter().zip(&mut results).map(|(asked, ((wanted, look), read))| PartitionData {
+                partition_index: asked.partition,
+                ..partition_data(wanted, look, read, isolation, call.version())
+            });
+            FetchableTopicResponse { topic, topic_id, partitions: partitions.collect() }
+        });
+        Ok(FetchResponse { responses: responses.collect(), ..Default::default() })
+    }
+}
+
+fn wanted(request: &FetchRequest, call: &Call, max_bytes: usize) -> Vec<Wanted> {
+    let view = call.engine().view();
+    let mut wanted = Vec::new();
+    for FetchTopic { topic, topic_id, partitions } in &request.topics {
+        let topic = find_topic(&view, topic, (call.version() >= FIRST_WITH_TOPIC_IDS).then_some(*topic_id));
+        wanted.extend(partitions.iter().map(|asked| Wanted {
+            group: find_partition(&topic, asked.partition),
+            offset: asked.fetch_offset,
+            leader_epoch: asked.current_leader_epoch,
+            max_bytes: (asked.partition_max_bytes.max(0) as usize).min(max_bytes),
+        }));
+    }
+    wanted
+}
+
+async fn look_until_enough(
+    engine: &Engine,
+    wanted: &[Wanted],
+    isolation: Isolation,
+    min_bytes: usize,
+    deadline: Instant,
+) -> Vec<Look> {
+    loop {
+        let waiter = Arc::new(Waiter::default());
+        let looks = look(engine, wanted, isolation, &(Arc::downgrade(&waiter) as Weak<dyn Watcher>)).await;
+        // Waiting cannot add to a read that ends at a limit or at a segment's end.
+        let is_final =
+            |look: &Look| look.as_ref().map_or(true, |found| found.plan.as_ref().is_some_and(|plan| plan.has_more));
+        let is_enough = looks.is_empty() || looks.iter().any(is_final) || available_bytes(wanted, &looks) >= min_bytes;
+        if is_enough || Instant::now() >= deadline || timeout_at(deadline, waiter.0.notified()).await.is_err() {
+            return looks;
+        }
+    }
+}
+
+async fn look(engine: &Engine, wanted: &[Wanted], isolation: Isolation, watcher: &Weak<dyn Watcher>) -> Vec<Look> {
+    let ask = |&Wanted { ref group, offset, leader_epoch, max_bytes }| {
+        let watcher = watcher.clone();
+        Ok(engine.inspect(group.clone()?, move |mut partition| {
+            partition.check_leader_epoch(leader_epoch)?;
+            partition.watch(watcher);
+            partition.fetch(offset, isolation, max_bytes)
+        }))
+    };
+    let mut looks = Vec::with_capacity(wanted.len());
+    for asked in wanted.iter().map(ask).collect::<Vec<_>>() {
+        looks.push(outcome(asked).await);
+    }
+    looks
+}
+
+fn plans<'a>(wanted: &'a [Wanted], looks: &'a [Look]) -> impl Iterator<Item = (usize, &'a ReadPlan, usize)> {
+    let numbered = looks.iter().zip(wanted).enumerate();
+    numbered
+        .filter_map(|(position, (look, wanted))| Some((position, look.as_ref().ok()?.plan.as_ref()?, wanted.max_bytes)))
+}
+
+fn available_bytes(wanted: &[Wanted], looks: &[Look]) -> usize {
+    plans(wanted, looks).map(|(_, plan, max_bytes)| (plan.batch_bytes as usize).min(max_bytes.max(1))).sum()
+}
+
+/// How much of `bytes` this fetch may return.
+fn reserve_memory(call: &mut Call, bytes: usize) -> usize {
+    call.fetch_memory = None;
+    let (memory, guaranteed) = (&call.broker().fetch_memory, bytes.min(GUARANTEED_BYTES));
+    let extra = (bytes - guaranteed).min(memory.available_permits());
+    call.fetch_memory = memory.clone().try_acquire_many_owned(extra as u32).ok();
+    guaranteed + call.fetch_memory.as_ref().map_or(0, |permit| permit.num_permits())
+}
+
+/// Reads in request order, until `max_bytes` are used. Fails with the position of a partition.
+async fn read(
+    engine: &Engine,
+    wanted: &[Wanted],
+    looks: &[Look],
+    max_bytes: usize,
+) -> Result<Vec<Batches>, (usize, ReadFailure)> {
+    let mut reads: Vec<_> = wanted.iter().map(|_| Batches::default()).collect();
+    let mut used_bytes = 0;
+    for (position, plan, partition_max_bytes) in plans(wanted, looks) {
+        let (limit, is_first) = (partition_max_bytes.min(max_bytes.saturating_sub(used_bytes)), used_bytes == 0);
+        if limit == 0 && !is_first {
+            continue;
+        }
+        reads[position] = match engine.reader.read_from_memory(plan, limit, is_first) {
+            Some(read) => read,
+            None => {
+                let (reader, plan) = (engine.reader.clone(), plan.clone());
+                off_thread(move || reader.read(&plan, limit, is_first)).await.map_err(|failure| (position, failure))?
+            }
+        };
+        used_bytes += reads[position].bytes;
+    }
+    Ok(reads)
+}
+
+fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolation, version: i16) -> PartitionData {
+    let found = match look {
+        Ok(found) => found,
+        Err(Refusal { code, .. }) => {
+            let is_too_new = code == ErrorCode::KAFKA_STORAGE_ERROR && version < FIRST_WITH_STORAGE_ERROR;
+            let error_code = if is_too_new { ErrorCode::NOT_LEADER_OR_FOLLOWER } else { code };
+            return PartitionData { error_code, high_watermark: -1, aborted_transactions: None, ..Default::default() };
+        }
+    };
+    let aborted_transactions = (isolation == Isolation::ReadCommitted).then(|| {
+        let aborted =
+            if read.bytes == 0 { Vec::new() } else { found.aborted.overlapping(wanted.offset..read.end_offset) };
+        aborted
+            .iter()
+            .map(|one| AbortedTransaction { producer_id: one.producer_id, first_offset: one.first_offset })
+            .collect()
+    });
+    PartitionData {
+        high_watermark: found.high_watermark,
+        last_stable_offset: found.last_stable_offset,
+        log_start_offset: found.start_offset,
+        aborted_transactions,
+        records: Records(read.batches),
+        ..Default::default()
+    }
+}

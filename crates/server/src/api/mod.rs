@@ -1,0 +1,164 @@
+//! Turns each of Kafka's requests into commands for the node, and their outcomes into its response.
+
+mod api_versions;
+mod cluster;
+mod configs;
+mod create_topics;
+mod deletion;
+mod fetch;
+mod groups;
+mod list_offsets;
+mod metadata;
+mod offset_for_leader_epoch;
+mod offsets;
+mod partitions;
+pub mod produce;
+mod time_search;
+mod transactions;
+
+use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
+
+use bytes::Bytes;
+use node::Connection;
+use tokio::sync::{OwnedSemaphorePermit, oneshot::error::RecvError};
+use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
+
+use crate::{Address, broker::Broker, engine::Engine, frames::FrameError};
+
+/// Why a connection ends.
+#[derive(Debug, thiserror::Error)]
+pub enum Close {
+    #[error("the client left, it was idle, or the node is stopping")]
+    Ended,
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    #[error("its request cannot be read: {0}")]
+    Malformed(#[from] DecodeError),
+    #[error("it asked for API {0}, which is not served")]
+    UnknownApi(i16),
+    #[error("a write with acks=0 failed with {0}")]
+    Unacknowledged(ErrorCode),
+    #[error("its EndTxn may be meant for an earlier transaction than the one that a newer connection opened")]
+    LateEndTxn,
+}
+
+/// The controller and the coordinators drop a reply only while the node stops.
+impl From<RecvError> for Close {
+    fn from(_: RecvError) -> Self {
+        Self::Ended
+    }
+}
+
+/// What holds for all requests of one connection.
+pub struct Peer {
+    pub broker: Arc<Broker>,
+    pub connection: Arc<Connection>,
+    /// The client's, as Kafka shows it.
+    pub host: Arc<str>,
+    /// This node's, as that client can reach it.
+    pub advertised: Address,
+}
+
+pub struct Call<'a> {
+    pub peer: &'a Peer,
+    pub header: RequestHeader,
+    /// Covers the response's records until they are sent.
+    pub fetch_memory: Option<OwnedSemaphorePermit>,
+}
+
+impl<'a> Call<'a> {
+    fn version(&self) -> i16 {
+        self.header.api_version
+    }
+
+    fn broker(&self) -> &'a Broker {
+        &self.peer.broker
+    }
+
+    fn engine(&self) -> &'a Arc<Engine> {
+        &self.peer.broker.engine
+    }
+}
+
+trait Serve: Request {
+    async fn serve(self, call: &mut Call<'_>) -> Result<Self::Response, Close>;
+}
+
+async fn answer_as<R: Serve>(call: &mut Call<'_>, body: Bytes, output: &mut Output) -> Result<(), Close> {
+    let response = wire::decode_request::<R>(call.version(), body)?.serve(call).await?;
+    wire::encode_response::<R>(call.version(), call.header.correlation_id, &response, output);
+    Ok(())
+}
+
+/// One list gives both what is served and what is advertised.
+macro_rules! served {
+    ($($api:ident::$request:ident,)*) => {
+        const SERVED: &[(i16, RangeInclusive<i16>)] = &[$((messages::$api::$request::KEY, messages::$api::$request::VERSIONS),)*];
+
+        /// Answers any request but Produce.
+        pub async fn answer(call: &mut Call<'_>, body: Bytes, output: &mut Output) -> Result<(), Close> {
+            if api_versions::answer_too_new(&call.header, output) {
+                return Ok(());
+            }
+            match call.header.api_key {
+                // Boxed, or every idle connection would hold room for the largest of them.
+                $(messages::$api::$request::KEY => Box::pin(answer_as::<messages::$api::$request>(call, body, output)).await,)*
+                unknown => Err(Close::UnknownApi(unknown)),
+            }
+        }
+    };
+}
+
+served! {
+    fetch::FetchRequest,
+    list_offsets::ListOffsetsRequest,
+    metadata::MetadataRequest,
+    offset_commit::OffsetCommitRequest,
+    offset_fetch::OffsetFetchRequest,
+    find_coordinator::FindCoordinatorRequest,
+    join_group::JoinGroupRequest,
+    heartbeat::HeartbeatRequest,
+    leave_group::LeaveGroupRequest,
+    sync_group::SyncGroupRequest,
+    describe_groups::DescribeGroupsRequest,
+    list_groups::ListGroupsRequest,
+    api_versions::ApiVersionsRequest,
+    create_topics::CreateTopicsRequest,
+    delete_topics::DeleteTopicsRequest,
+    delete_records::DeleteRecordsRequest,
+    init_producer_id::InitProducerIdRequest,
+    offset_for_leader_epoch::OffsetForLeaderEpochRequest,
+    add_partitions_to_txn::AddPartitionsToTxnRequest,
+    add_offsets_to_txn::AddOffsetsToTxnRequest,
+    end_txn::EndTxnRequest,
+    txn_offset_commit::TxnOffsetCommitRequest,
+    describe_configs::DescribeConfigsRequest,
+    delete_groups::DeleteGroupsRequest,
+    offset_delete::OffsetDeleteRequest,
+    describe_cluster::DescribeClusterRequest,
+    consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
+    consumer_group_describe::ConsumerGroupDescribeRequest,
+    describe_topic_partitions::DescribeTopicPartitionsRequest,
+}
+
+/// Drops repeats, so that a small request cannot ask for a huge response.
+fn distinct<T, Key: Ord>(items: Vec<T>, key: impl Fn(&T) -> Key) -> impl Iterator<Item = T> {
+    let mut seen = BTreeSet::new();
+    items.into_iter().filter(move |item| seen.insert(key(item)))
+}
+
+fn repeated<Key: Ord + Clone>(keys: impl Iterator<Item = Key>) -> BTreeSet<Key> {
+    let mut seen = BTreeSet::new();
+    keys.filter(|key| !seen.insert(key.clone())).collect()
+}
+
+/// Kafka's bit fields of ACL operations. With no authorizer, all that apply to a resource are allowed.
+mod operations {
+    pub const ON_TOPIC: i32 = 0b1101_1111_1000;
+    pub const ON_GROUP: i32 = 0b1101_0100_1000;
+    pub const ON_CLUSTER: i32 = 0b1_1111_1010_0000;
+
+    pub fn if_asked(asked: bool, operations: i32) -> i32 {
+        if asked { operations } else { i32::MIN }
+    }
+}

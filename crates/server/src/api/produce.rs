@@ -1,0 +1,259 @@
+//! Produce. It starts in request order and is answered later, so that several can be in flight.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use node::{Command, InTransaction, PartitionCommand, Produce};
+use rules::{
+    Refusal,
+    controller::is_internal_topic,
+    partition::Appended,
+    settings::{Settings, TimestampType},
+};
+use store::GroupId;
+use tokio::{
+    sync::oneshot::error::TryRecvError,
+    time::{Instant, timeout_at},
+};
+use wire::{
+    ErrorCode, Output, RequestHeader,
+    batch::{self, BatchHeader, Limits, ValidBatch},
+    messages::produce::*,
+};
+
+use super::{
+    Close, Peer,
+    partitions::{self, find_partition, find_topic, off_thread},
+    transactions::WriteVersions,
+};
+use crate::{
+    clock::{millis, now_ms},
+    engine::Pending,
+    frames::Lease,
+};
+
+const FIRST_WITH_ZSTD: i16 = 7;
+const FIRST_WITH_TOPIC_IDS: i16 = 13;
+const VERSIONS: WriteVersions = WriteVersions { abortable: 11, adds_itself: 12, retry: ErrorCode::NOT_ENOUGH_REPLICAS };
+/// More than this is decompressed away from the workers, since it may grow enormously.
+const INLINE_COMPRESSED_BYTES: usize = 1024;
+/// A request's timeout is about replication in Kafka, so a short one must not fail on a slow sync.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+struct Refused {
+    refusal: Refusal,
+    /// The record at fault, if one is.
+    record: Option<i32>,
+}
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, record: None }
+    }
+}
+
+enum Progress {
+    Waiting(Pending<Result<Appended, Refusal>>),
+    Done(Result<Appended, Refused>),
+}
+
+impl Progress {
+    fn heard(answer: Option<Result<Appended, Refusal>>) -> Self {
+        Self::Done(answer.unwrap_or_else(|| Err(partitions::unknown())).map_err(Refused::from))
+    }
+}
+
+pub struct PendingProduce {
+    version: i16,
+    correlation_id: i32,
+    wants_reply: bool,
+    deadline: Instant,
+    /// Without its records.
+    topics: Vec<TopicProduceData>,
+    /// One for each partition, in request order.
+    progress: Vec<Progress>,
+    /// How many of the first are known to be done.
+    done: usize,
+}
+
+pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Lease) -> Result<PendingProduce, Close> {
+    let (version, bytes) = (header.api_version, body.len());
+    let mut request: ProduceRequest = wire::decode_request(version, body)?;
+    let batches = check(peer, version, &mut request).await;
+    let engine = &peer.broker.engine;
+    let admitted = engine.admit(bytes).await.map(|permit| Arc::new((permit, lease)));
+    let adds_itself = version >= VERSIONS.adds_itself;
+    let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
+    let progress = batches.into_iter().map(|checked| match (checked, &admitted) {
+        (Err(refused), _) => Progress::Done(Err(refused)),
+        (Ok((group, batch)), Err(refusal)) => {
+            peer.connection.gaps().refused(group.0, &batch.header, refusal, now_ms());
+            Progress::Done(Err(refusal.clone().into()))
+        }
+        (Ok((group, batch)), Ok(admission)) => Progress::Waiting(engine.ask(group, |reply| {
+            let admission = admission.clone();
+            Command::Partition(PartitionCommand::Produce(Produce {
+                transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
+                batch,
+                connection: peer.connection.clone(),
+                reply: Box::new(|outcome| {
+                    drop(admission);
+                    reply(outcome);
+                }),
+            }))
+        })),
+    });
+    Ok(PendingProduce {
+        version,
+        correlation_id: header.correlation_id,
+        wants_reply: request.acks != 0,
+        deadline: Instant::now() + millis(request.timeout_ms).max(SHORTEST_TIMEOUT),
+        topics: request.topic_data,
+        progress: progress.collect(),
+        done: 0,
+    })
+}
+
+/// Takes the records out of the request, and validates each partition's.
+async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> Vec<Result<(GroupId, ValidBatch), Refused>> {
+    let records = request.topic_data.iter().flat_map(|topic| &topic.partition_data);
+    let headers: Vec<_> = records.filter_map(|data| BatchHeader::parse(data.records.as_ref()?).ok()).collect();
+    let whole_request = check_request(request, &headers);
+    let (view, now_ms) = (peer.broker.engine.view(), now_ms());
+    let mut unchecked = Vec::with_capacity(headers.len());
+    for data in &mut request.topic_data {
+        let mut topic = find_topic(&view, &data.name, (version >= FIRST_WITH_TOPIC_IDS).then_some(data.topic_id));
+        if is_internal_topic(&data.name) {
+            topic = Err(Refusal::new(ErrorCode::INVALID_TOPIC_EXCEPTION, "clients cannot write to an internal topic"));
+        }
+        let topic = whole_request.clone().and(topic);
+        unchecked.extend(data.partition_data.iter_mut().map(|partition| {
+            let records = partition.records.take();
+            Ok((find_partition(&topic, partition.index)?, records, limits(&topic.clone()?.settings, version, now_ms)))
+        }));
+    }
+    let validate_all = || unchecked.into_iter().map(validate).collect();
+    let compressed_bytes: usize =
+        headers.iter().filter(|header| header.is_compressed()).map(BatchHeader::total_bytes).sum();
+    if compressed_bytes > INLINE_COMPRESSED_BYTES { off_thread(validate_all).await } else { validate_all() }
+}
+
+fn check_request(request: &ProduceRequest, headers: &[BatchHeader]) -> Result<(), Refusal> {
+    let mut producers = headers
+        .iter()
+        .filter(|header| header.is_transactional())
+        .map(|header| (header.producer_id, header.producer_epoch));
+    let (code, message) = match producers.next() {
+        Some(_) if request.transactional_id.is_none() => {
+            (ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "a transactional batch needs a transactional id")
+        }
+        _ if !(-1..=1).contains(&request.acks) => (ErrorCode::INVALID_REQUIRED_ACKS, "acks must be -1, 0 or 1"),
+        Some(first) if producers.any(|other| other != first) => {
+            (ErrorCode::INVALID_PRODUCER_ID_MAPPING, "the transactional batches differ in producer id or epoch")
+        }
+        _ => return Ok(()),
+    };
+    Err(Refusal::new(code, message))
+}
+
+fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
+    let timestamps = now_ms.saturating_sub(settings.timestamp_before_max_ms)
+        ..=now_ms.saturating_add(settings.timestamp_after_max_ms);
+    Limits {
+        max_batch_bytes: settings.max_batch_bytes as usize,
+        segment_bytes: settings.segment_bytes as usize,
+        require_keys: settings.cleanup_policy.compact,
+        allow_zstd: version >= FIRST_WITH_ZSTD,
+        timestamps: (settings.timestamp_type == TimestampType::CreateTime).then_some(timestamps),
+    }
+}
+
+fn validate(unchecked: Result<(GroupId, Option<Bytes>, Limits), Refusal>) -> Result<(GroupId, ValidBatch), Refused> {
+    let (group, records, limits) = unchecked?;
+    match batch::validate(records, &limits) {
+        Ok(batch) => Ok((group, batch)),
+        Err(error) => {
+            Err(Refused { refusal: Refusal::new(error.code(), error.to_string()), record: error.record_index() })
+        }
+    }
+}
+
+impl PendingProduce {
+    /// Loses nothing if it is cancelled.
+    pub async fn settled(&mut self) {
+        while let Some(progress) = self.progress.get_mut(self.done) {
+            if let Progress::Waiting(pending) = progress {
+                let late = |_| Ok(Err(Refusal::new(ErrorCode::REQUEST_TIMED_OUT, "the write is not durable yet")));
+                *progress = Progress::heard(timeout_at(self.deadline, pending).await.unwrap_or_else(late).ok());
+            }
+            self.done += 1;
+        }
+    }
+
+    pub fn is_settled(&mut self) -> bool {
+        while let Some(progress) = self.progress.get_mut(self.done) {
+            if let Progress::Waiting(pending) = progress {
+                match pending.try_recv() {
+                    Err(TryRecvError::Empty) => return false,
+                    answer => *progress = Progress::heard(answer.ok()),
+                }
+            }
+            self.done += 1;
+        }
+        true
+    }
+
+    pub fn answer(self, output: &mut Output) -> Result<(), Close> {
+        let mut outcomes = self.progress.into_iter().map(|progress| match progress {
+            Progress::Done(outcome) => outcome,
+            Progress::Waiting(_) => unreachable!("only a settled request is answered"),
+        });
+        if !self.wants_reply {
+            return outcomes
+                .find_map(Result::err)
+                .map_or(Ok(()), |refused| Err(Close::Unacknowledged(refused.refusal.code)));
+        }
+        let responses = self.topics.into_iter().map(|TopicProduceData { name, topic_id, partition_data }| {
+            let partitions = partition_data.iter().zip(&mut outcomes);
+            let partition_responses =
+                partitions.map(|(data, outcome)| response(data.index, outcome, self.version)).collect();
+            TopicProduceResponse { name, topic_id, partition_responses }
+        });
+        let response = ProduceResponse { responses: responses.collect(), ..Default::default() };
+        wire::encode_response::<ProduceRequest>(self.version, self.correlation_id, &response, output);
+        Ok(())
+    }
+}
+
+fn response(index: i32, outcome: Result<Appended, Refused>, version: i16) -> PartitionProduceResponse {
+    match outcome {
+        Ok(Appended { base_offset, log_append_time, start_offset }) => PartitionProduceResponse {
+            index,
+            base_offset,
+            log_append_time_ms: log_append_time.unwrap_or(-1),
+            log_start_offset: start_offset,
+            ..Default::default()
+        },
+        Err(Refused { refusal, record }) => {
+            let error_message = Some(refusal.message.into_owned());
+            let at_fault = |batch_index| BatchIndexAndErrorMessage {
+                batch_index,
+                batch_index_error_message: error_message.clone(),
+            };
+            let error_code = match refusal.code {
+                // Version 3 is older than this code, and would take it as final.
+                ErrorCode::KAFKA_STORAGE_ERROR if version == 3 => ErrorCode::NOT_LEADER_OR_FOLLOWER,
+                code => VERSIONS.code_for(code, version),
+            };
+            let record_errors = record.map(at_fault).into_iter().collect();
+            PartitionProduceResponse {
+                index,
+                error_code,
+                base_offset: -1,
+                record_errors,
+                error_message,
+                ..Default::default()
+            }
+        }
+    }
+}

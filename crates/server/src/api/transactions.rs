@@ -1,0 +1,150 @@
+//! InitProducerId, AddPartitionsToTxn, AddOffsetsToTxn and EndTxn, and the error codes of their versions.
+
+use node::{Command, ControllerCommand, Reply, ShardCommand, TransactionRequest};
+use rules::{
+    Refusal,
+    transactions::{EndRequest, Ending, Participant, ProducerIdentity},
+};
+use wire::{
+    ErrorCode,
+    messages::{add_offsets_to_txn::*, add_partitions_to_txn::*, end_txn::*, init_producer_id::*},
+};
+
+use super::{Call, Close, Serve};
+
+const INIT_FIRST_WITH_FENCED: i16 = 4;
+const FIRST_WITH_FENCED: i16 = 2;
+const FIRST_TO_RAISE_EPOCH: i16 = 5;
+
+/// What the versions of a request that writes within a transaction understand.
+pub struct WriteVersions {
+    pub abortable: i16,
+    pub adds_itself: i16,
+    /// The code that makes every version try again.
+    pub retry: ErrorCode,
+}
+
+impl WriteVersions {
+    pub fn code_for(&self, code: ErrorCode, version: i16) -> ErrorCode {
+        match code {
+            ErrorCode::PRODUCER_FENCED => ErrorCode::INVALID_PRODUCER_EPOCH,
+            ErrorCode::TRANSACTION_ABORTABLE if version < self.abortable => ErrorCode::INVALID_TXN_STATE,
+            ErrorCode::CONCURRENT_TRANSACTIONS if version < self.adds_itself => self.retry,
+            ErrorCode::COORDINATOR_NOT_AVAILABLE => self.retry,
+            code => code,
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Asks the coordinator of `id`, and gives a refusal the code that this request's version knows.
+    async fn coordinate<T: Send + 'static>(
+        &self,
+        id: &str,
+        first_with_fenced: i16,
+        request: impl FnOnce(Reply<Result<T, Refusal>>) -> TransactionRequest,
+    ) -> Result<Result<T, ErrorCode>, Close> {
+        let (engine, connection) = (self.engine(), self.peer.connection.clone());
+        let shard = engine.view().coordinator_of(id);
+        let command =
+            |reply| Command::Shard(ShardCommand::Transaction { id: id.into(), connection, request: request(reply) });
+        Ok(engine.ask(shard, command).await?.map_err(|refusal| match refusal.code {
+            ErrorCode::PRODUCER_FENCED if self.version() < first_with_fenced => ErrorCode::INVALID_PRODUCER_EPOCH,
+            code => code,
+        }))
+    }
+
+    async fn add(
+        &self,
+        id: &str,
+        producer: ProducerIdentity,
+        participants: Vec<Participant>,
+    ) -> Result<ErrorCode, Close> {
+        if self.engine().room().await.is_err() {
+            return Ok(ErrorCode::COORDINATOR_NOT_AVAILABLE);
+        }
+        let added =
+            self.coordinate(id, FIRST_WITH_FENCED, |reply| TransactionRequest::Add { producer, participants, reply });
+        Ok(added.await?.err().unwrap_or(ErrorCode::NONE))
+    }
+}
+
+impl Serve for InitProducerIdRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<InitProducerIdResponse, Close> {
+        let sent =
+            Some(ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch }).filter(|sent| sent.id != -1);
+        let outcome = match self.transactional_id {
+            _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
+            None => Ok(ProducerIdentity {
+                id: call.engine().ask_controller(ControllerCommand::NewProducerId).await?,
+                epoch: 0,
+            }),
+            Some(_) if call.engine().room().await.is_err() => Err(ErrorCode::COORDINATOR_NOT_AVAILABLE),
+            Some(id) => {
+                let initialize =
+                    |reply| TransactionRequest::Initialize { sent, timeout_ms: self.transaction_timeout_ms, reply };
+                call.coordinate(&id, INIT_FIRST_WITH_FENCED, initialize).await?
+            }
+        };
+        let (error_code, producer_id, producer_epoch) = spread(outcome);
+        Ok(InitProducerIdResponse { error_code, producer_id, producer_epoch, throttle_time_ms: 0 })
+    }
+}
+
+fn spread(outcome: Result<ProducerIdentity, ErrorCode>) -> (ErrorCode, i64, i16) {
+    outcome.map_or_else(|code| (code, -1, -1), |producer| (ErrorCode::NONE, producer.id, producer.epoch))
+}
+
+impl Serve for AddPartitionsToTxnRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<AddPartitionsToTxnResponse, Close> {
+        let (view, topics) = (call.engine().view(), &self.v3_and_below_topics);
+        let find = |name: &str, index| {
+            let topic = view.topic_named(name).filter(|topic| topic.group(index).is_some())?;
+            Some(Participant::Partition { topic: topic.topic.id, index })
+        };
+        let named = topics.iter().flat_map(|topic| topic.partitions.iter().map(|index| find(&topic.name, *index)));
+        let producer = ProducerIdentity { id: self.v3_and_below_producer_id, epoch: self.v3_and_below_producer_epoch };
+        let participants: Option<_> = named.collect();
+        let code = match participants {
+            Some(participants) => call.add(&self.v3_and_below_transactional_id, producer, participants).await?,
+            None => ErrorCode::OPERATION_NOT_ATTEMPTED,
+        };
+        let results = topics.iter().map(|AddPartitionsToTxnTopic { name, partitions }| {
+            let results = partitions.iter().map(|&partition_index| AddPartitionsToTxnPartitionResult {
+                partition_index,
+                partition_error_code: find(name, partition_index)
+                    .map_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, |_| code),
+            });
+            AddPartitionsToTxnTopicResult { name: name.clone(), results_by_partition: results.collect() }
+        });
+        Ok(AddPartitionsToTxnResponse { results_by_topic_v3_and_below: results.collect(), throttle_time_ms: 0 })
+    }
+}
+
+impl Serve for AddOffsetsToTxnRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<AddOffsetsToTxnResponse, Close> {
+        let producer = ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch };
+        let offsets = Participant::Offsets { shard: call.engine().view().catalog.shard_of(&self.group_id) };
+        let error_code = call.add(&self.transactional_id, producer, vec![offsets]).await?;
+        Ok(AddOffsetsToTxnResponse { error_code, throttle_time_ms: 0 })
+    }
+}
+
+impl Serve for EndTxnRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<EndTxnResponse, Close> {
+        let end = EndRequest {
+            producer: ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch },
+            commit: self.committed,
+            raises_epoch: call.version() >= FIRST_TO_RAISE_EPOCH,
+            connection: call.peer.connection.id(),
+        };
+        let ended =
+            call.coordinate(&self.transactional_id, FIRST_WITH_FENCED, |reply| TransactionRequest::End(end, reply));
+        let (error_code, producer_id, producer_epoch) = spread(match ended.await? {
+            Ok(Ending::Decided(next)) => Ok(next),
+            Ok(Ending::FromOlderConnection) => return Err(Close::LateEndTxn),
+            Err(code) => Err(code),
+        });
+        Ok(EndTxnResponse { error_code, producer_id, producer_epoch, throttle_time_ms: 0 })
+    }
+}

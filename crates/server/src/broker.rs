@@ -1,0 +1,57 @@
+//! What all connections of a node share.
+
+use std::sync::Arc;
+
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
+use rules::{
+    NodeId,
+    settings::{Given, Scope, Settings, reason_to_ignore},
+};
+use store::Identity;
+use tokio::sync::Semaphore;
+
+use crate::{Address, engine::Engine, frames::RequestMemory};
+
+/// For the records of replies that are not sent yet, beyond what each connection may always have.
+const FETCH_MEMORY_BYTES: usize = 128 << 20;
+
+pub struct Broker {
+    pub engine: Arc<Engine>,
+    pub node_id: NodeId,
+    /// As Kafka writes it.
+    pub cluster_id: String,
+    pub advertised: Address,
+    pub settings: Arc<Settings>,
+    pub given_settings: Given,
+    pub request_memory: RequestMemory,
+    pub fetch_memory: Arc<Semaphore>,
+}
+
+impl Broker {
+    pub fn new(
+        engine: Arc<Engine>,
+        identity: &Identity,
+        advertised: Address,
+        settings: Arc<Settings>,
+        given_settings: Given,
+    ) -> Self {
+        Self {
+            engine,
+            node_id: identity.node_id,
+            cluster_id: BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id),
+            advertised,
+            request_memory: RequestMemory::new(&settings),
+            fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
+            settings,
+            given_settings,
+        }
+    }
+}
+
+pub fn log_ignored(scope: Scope, given: &Given) {
+    for name in given.keys() {
+        if let Some(reason) = reason_to_ignore(scope, name) {
+            tracing::warn!("{name} has no effect, because {reason}");
+        }
+    }
+}

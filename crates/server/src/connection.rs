@@ -1,0 +1,137 @@
+//! One client's connection. Effects and replies keep the order of its requests.
+//!
+//! Produce requests overlap, so that they share syncs. Any other waits for those before it, and
+//! holds up those after it, as in Kafka.
+
+use std::{collections::VecDeque, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use node::Connection;
+use rules::transactions::ConnectionId;
+use tokio::{
+    io::AsyncWriteExt,
+    net::{TcpStream, tcp::OwnedWriteHalf},
+    sync::watch,
+    time::{sleep, timeout},
+};
+use wire::{Output, Request, RequestHeader, messages::produce::ProduceRequest};
+
+use crate::{
+    Address,
+    api::{self, Call, Close, Peer, produce::PendingProduce},
+    broker::Broker,
+    clock::millis,
+    frames::{Frame, FrameError, Frames},
+};
+
+const MAX_PENDING_PRODUCES: usize = 1024;
+/// A client that has closed only its sending side still gets a prompt reply.
+const AFTER_CLOSE: Duration = Duration::from_secs(2);
+
+struct Session {
+    peer: Peer,
+    frames: Frames,
+    socket: OwnedWriteHalf,
+    output: Output,
+    produces: VecDeque<PendingProduce>,
+    idle_limit: Duration,
+}
+
+pub async fn serve(
+    broker: Arc<Broker>,
+    socket: TcpStream,
+    client: SocketAddr,
+    id: ConnectionId,
+    stopping: watch::Receiver<()>,
+) {
+    let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
+    let mut advertised = broker.advertised.clone();
+    if advertised.is_wildcard() {
+        advertised = Address { host: local.ip().to_canonical().to_string(), ..advertised };
+    }
+    let (reading, socket) = socket.into_split();
+    let idle_ms = broker.settings.connection_idle_ms;
+    let connection = Arc::new(Connection::new(id));
+    let mut session = Session {
+        frames: Frames::new(reading, broker.request_memory.clone()),
+        socket,
+        output: Output::default(),
+        produces: VecDeque::new(),
+        idle_limit: if idle_ms < 0 { Duration::MAX } else { millis(idle_ms) },
+        peer: Peer { broker, connection, host: format!("/{}", client.ip().to_canonical()).into(), advertised },
+    };
+    let Err(reason) = session.run(stopping.clone()).await;
+    session.peer.connection.close();
+    match reason {
+        Close::Ended | Close::Frame(FrameError::Io(_)) => tracing::debug!(%client, "connection closed: {reason}"),
+        _ => tracing::warn!(%client, "closing a connection, because {reason}"),
+    }
+    // What was accepted before is still answered, unless an error has no reply to be told in.
+    if !matches!(reason, Close::Unacknowledged(_)) {
+        let _ = timeout(AFTER_CLOSE, session.finish_produces()).await;
+    }
+}
+
+impl Session {
+    async fn run(&mut self, mut stopping: watch::Receiver<()>) -> Result<std::convert::Infallible, Close> {
+        let mut stopping = pin!(stopping.changed());
+        loop {
+            let (is_idle, has_room) = (self.produces.is_empty(), self.produces.len() < MAX_PENDING_PRODUCES);
+            tokio::select! {
+                biased;
+                () = async { self.produces[0].settled().await }, if !is_idle => self.answer_produces().await?,
+                _ = &mut stopping => return Err(Close::Ended),
+                frame = self.frames.next(), if has_room => self.handle(frame?.ok_or(Close::Ended)?, &mut stopping).await?,
+                () = sleep(self.idle_limit), if is_idle => return Err(Close::Ended),
+            }
+        }
+    }
+
+    async fn handle(&mut self, Frame { mut bytes, lease }: Frame, stopping: impl Future) -> Result<(), Close> {
+        let header = RequestHeader::decode(&mut bytes)?;
+        if header.api_key == ProduceRequest::KEY {
+            let pending = api::produce::start(&self.peer, &header, bytes, lease).await?;
+            self.produces.push_back(pending);
+            return Ok(());
+        }
+        self.finish_produces().await?;
+        let mut call = Call { peer: &self.peer, header, fetch_memory: None };
+        let abandoned = async {
+            self.frames.closed().await;
+            self.peer.connection.close();
+            sleep(AFTER_CLOSE).await;
+        };
+        tokio::select! {
+            biased;
+            answered = api::answer(&mut call, bytes, &mut self.output) => answered?,
+            () = abandoned => return Err(Close::Ended),
+            _ = stopping => return Err(Close::Ended),
+        }
+        drop(lease);
+        let _until_sent = call.fetch_memory;
+        self.send().await
+    }
+
+    async fn finish_produces(&mut self) -> Result<(), Close> {
+        while let Some(oldest) = self.produces.front_mut() {
+            oldest.settled().await;
+            self.answer_produces().await?;
+        }
+        Ok(())
+    }
+
+    /// Answers all that are ready, in one write.
+    async fn answer_produces(&mut self) -> Result<(), Close> {
+        let mut outcome = Ok(());
+        while outcome.is_ok()
+            && let Some(oldest) = self.produces.pop_front_if(PendingProduce::is_settled)
+        {
+            outcome = oldest.answer(&mut self.output);
+        }
+        self.send().await.and(outcome)
+    }
+
+    async fn send(&mut self) -> Result<(), Close> {
+        let sent = timeout(self.idle_limit, self.socket.write_all_buf(&mut self.output)).await;
+        Ok(sent.map_err(|_| Close::Ended)?.map_err(FrameError::Io)?)
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs a node's workers, its journal and its mover, and carries events between them.
+
+mod journal;
+mod mover;
+mod running;
+mod workers;
+
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use journal::JournalQueue;
+use mover::Chore;
+use node::{CONTROLLER, Command, ControllerCommand, Event, PartitionCommand, PartitionState, Reply, TopicView, View};
+use parking_lot::RwLock;
+use rules::Refusal;
+pub use running::Running;
+use store::{GroupId, JournalFiles, Reader, Room};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
+use wire::ErrorCode;
+use workers::Mailbox;
+
+/// Room also comes and goes with the disk's free space, which nothing announces.
+const ROOM_POLL: Duration = Duration::from_millis(100);
+
+/// Fails if this node does not lead the group.
+pub type Pending<T> = oneshot::Receiver<T>;
+
+pub struct Engine {
+    pub reader: Reader,
+    mailboxes: Vec<Mailbox>,
+    view: RwLock<Arc<View>>,
+    journal: Arc<JournalQueue>,
+    files: Arc<JournalFiles>,
+    mover: mpsc::Sender<Chore>,
+    in_flight: Arc<Semaphore>,
+    room_freed: Notify,
+}
+
+impl Engine {
+    pub fn view(&self) -> Arc<View> {
+        self.view.read().clone()
+    }
+
+    fn mailbox_of(&self, group: GroupId) -> &Mailbox {
+        &self.mailboxes[node::owner_of(group, self.mailboxes.len())]
+    }
+
+    /// Sends the command at once, so that commands keep their order however they are awaited.
+    pub fn ask<T: Send + 'static>(&self, group: GroupId, command: impl FnOnce(Reply<T>) -> Command) -> Pending<T> {
+        let (reply, pending) = reply_channel();
+        self.mailbox_of(group).send(Event::Command(group, command(reply)));
+        pending
+    }
+
+    pub fn ask_controller<T: Send + 'static>(&self, command: impl FnOnce(Reply<T>) -> ControllerCommand) -> Pending<T> {
+        self.ask(CONTROLLER, |reply| Command::Controller(command(reply)))
+    }
+
+    pub fn inspect<T: Send + 'static>(
+        &self,
+        partition: GroupId,
+        look: impl FnOnce(PartitionState<'_>) -> T + Send + 'static,
+    ) -> Pending<T> {
+        self.ask(partition, |reply| Command::Partition(PartitionCommand::Inspect(Box::new(|state| reply(look(state))))))
+    }
+
+    pub async fn until_serving(&self) {
+        let _ = self.ask_controller(ControllerCommand::WhenServing).await;
+        for topic in self.view().topics() {
+            self.until_led(topic).await;
+        }
+    }
+
+    pub async fn until_led(&self, topic: &TopicView) {
+        for pending in topic.groups().map(|group| self.inspect(group, |_| ())).collect::<Vec<_>>() {
+            let _ = pending.await;
+        }
+    }
+
+    /// Waits while the mover is behind. Whatever adds data must pass here, and what frees it need not.
+    pub async fn room(&self) -> Result<(), Refusal> {
+        loop {
+            let freed = self.room_freed.notified();
+            match self.files.room() {
+                Room::Free => return Ok(()),
+                Room::MoverBehind => drop(tokio::time::timeout(ROOM_POLL, freed).await),
+                Room::DiskFull => {
+                    return Err(Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, "the broker's disk is full"));
+                }
+            }
+        }
+    }
+
+    /// Leave to send this much to the journal. Keep it until that is durable.
+    pub async fn admit(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        let bytes = bytes.min(self.files.in_flight_bytes()) as u32;
+        let mut acquiring = std::pin::pin!(self.in_flight.clone().acquire_many_owned(bytes));
+        loop {
+            // On a full disk the writes ahead may never finish.
+            let acquired = tokio::time::timeout(ROOM_POLL, &mut acquiring).await;
+            self.room().await?;
+            if let Ok(permit) = acquired {
+                return Ok(permit.expect("the semaphore is never closed"));
+            }
+        }
+    }
+}
+
+fn reply_channel<T: Send + 'static>() -> (Reply<T>, Pending<T>) {
+    let (sender, pending) = oneshot::channel();
+    (Box::new(|outcome| drop(sender.send(outcome))), pending)
+}

@@ -1,0 +1,73 @@
+//! The thread that empties closed journal files into segments, and deletes segments.
+
+use std::{
+    sync::{Arc, mpsc::Receiver},
+    time::Duration,
+};
+
+use node::Event;
+use store::{Handover, Mover, SegmentId};
+
+use super::{Engine, reply_channel};
+
+/// After a move that found the disk full, or groups still recovering.
+const RETRY: Duration = Duration::from_millis(500);
+
+pub enum Chore {
+    /// A journal file was closed.
+    Move,
+    Delete(Vec<SegmentId>),
+    Stop,
+}
+
+impl Engine {
+    pub(super) fn give_mover(&self, chore: Chore) {
+        // The mover is gone only while the node stops.
+        let _ = self.mover.send(chore);
+    }
+}
+
+pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result<(), store::Error> {
+    let mut is_stuck = false;
+    loop {
+        let first = if is_stuck { chores.recv_timeout(RETRY).ok() } else { chores.recv().ok() };
+        for chore in first.into_iter().chain(chores.try_iter()) {
+            match chore {
+                Chore::Move => {}
+                Chore::Delete(segments) => mover.delete(&segments)?,
+                Chore::Stop => return Ok(()),
+            }
+        }
+        is_stuck = !move_closed_files(engine, &mut mover)?;
+    }
+}
+
+fn move_closed_files(engine: &Engine, mover: &mut Mover) -> Result<bool, store::Error> {
+    let files = engine.files.closed();
+    if files.is_empty() {
+        return Ok(true);
+    }
+    let Some(handover) = collect(engine, files.end - 1) else { return Ok(false) };
+    let has_moved = mover.run(files, handover, |moved| {
+        let moved = Arc::new(moved);
+        engine.mailboxes.iter().for_each(|mailbox| mailbox.send(Event::Moved(moved.clone())));
+    })?;
+    engine.journal.wake();
+    engine.room_freed.notify_waiters();
+    Ok(has_moved)
+}
+
+fn collect(engine: &Engine, through_journal_file: u64) -> Option<Handover> {
+    let ask = |mailbox: &super::Mailbox| {
+        let (reply, pending) = reply_channel();
+        mailbox.send(Event::Collect { through_journal_file, reply });
+        pending
+    };
+    let mut whole = Handover::default();
+    for pending in engine.mailboxes.iter().map(ask).collect::<Vec<_>>() {
+        let Handover { groups, forgotten } = pending.blocking_recv().ok()??;
+        whole.groups.extend(groups);
+        whole.forgotten.extend(forgotten);
+    }
+    Some(whole)
+}

@@ -1,0 +1,79 @@
+//! Starts and stops the engine's tasks and threads.
+
+use std::{
+    sync::{Arc, mpsc},
+    thread,
+};
+
+use node::Worker;
+use rules::settings::Settings;
+use store::Store;
+use tokio::sync::{
+    Notify, Semaphore,
+    mpsc::{UnboundedReceiver, unbounded_channel},
+};
+
+use super::{Chore, Engine, journal, mover, workers};
+use crate::{Error, clock::now_ms};
+
+type DiskWork = Box<dyn FnOnce(&Engine) -> Result<(), store::Error> + Send>;
+
+pub struct Running {
+    pub engine: Arc<Engine>,
+    /// Closes when every task and thread has ended.
+    faults: UnboundedReceiver<Error>,
+    workers: Vec<tokio::task::AbortHandle>,
+}
+
+impl Running {
+    pub fn start(store: Store, settings: &Arc<Settings>, workers: usize, seed: u64) -> Result<Self, Error> {
+        let Store { identity, journal, files, mover, reader, groups } = store;
+        let (mailboxes, inboxes): (_, Vec<_>) = (0..workers).map(|_| workers::mailbox()).unzip();
+        let (chore_sender, chores) = mpsc::channel();
+        let engine = Arc::new(Engine {
+            reader,
+            mailboxes,
+            view: Default::default(),
+            journal: Arc::default(),
+            mover: chore_sender,
+            in_flight: Arc::new(Semaphore::new(files.in_flight_bytes())),
+            files,
+            room_freed: Notify::new(),
+        });
+        let (fault_sender, faults) = unbounded_channel();
+        let reporter = || {
+            let sender = fault_sender.clone();
+            move |outcome: Result<(), Error>| drop(outcome.map_err(|error| sender.send(error)))
+        };
+        let spawn = |name: &str, work: DiskWork| {
+            let (engine, report) = (engine.clone(), reporter());
+            let thread = thread::Builder::new().name(name.into());
+            thread.spawn(move || report(work(&engine).map_err(Error::from))).map_err(Error::Thread)
+        };
+        spawn("journal", Box::new(|engine| journal::run(engine, journal)))?;
+        spawn("mover", Box::new(|engine| mover::run(engine, mover, chores)))?;
+        let workers = Worker::start_all(workers, &identity, groups, settings, now_ms(), seed).into_iter().zip(inboxes);
+        let workers = workers.map(|(worker, inbox)| {
+            let (engine, report) = (engine.clone(), reporter());
+            tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await.map_err(Error::from)) })
+                .abort_handle()
+        });
+        Ok(Self { workers: workers.collect(), engine, faults })
+    }
+
+    pub async fn fault(&mut self) -> Error {
+        self.faults.recv().await.expect("nothing ends without a fault before the stop")
+    }
+
+    /// Lets the journal and the mover finish what they are writing.
+    pub async fn stop(mut self) -> Result<(), Error> {
+        self.workers.iter().for_each(|worker| worker.abort());
+        self.engine.journal.close();
+        self.engine.give_mover(Chore::Stop);
+        let mut outcome = Ok(());
+        while let Some(error) = self.faults.recv().await {
+            outcome = outcome.and(Err(error));
+        }
+        outcome
+    }
+}

@@ -1,0 +1,17 @@
+//! The shell around a node: sockets, threads, the clock, and Kafka's requests turned into commands.
+//!
+//! Never decides anything about exactly-once.
+
+mod api;
+mod broker;
+mod clock;
+mod config;
+mod connection;
+mod engine;
+mod error;
+mod frames;
+mod serve;
+
+pub use config::{Address, Config};
+pub use error::Error;
+pub use serve::serve;
