@@ -4,6 +4,8 @@
 //! starts a thread or lets hash order reach its output, so a simulator can drive the same code as
 //! the server. Every group has one member, on this node.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod connection;
 mod consensus;
 mod context;

@@ -3,6 +3,8 @@
 //! Never does IO, reads a clock, draws a random number or lets hash order reach its output: any of
 //! these would split replicas, or stop a simulator seed from replaying.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 pub mod controller;
 pub mod groups;
 pub mod partition;

@@ -1,6 +1,6 @@
 //! The small text file that names a data directory's format and owner.
 
-use std::{collections::HashMap, str::FromStr};
+use std::{collections::BTreeMap, str::FromStr};
 
 use crc_fast::crc32_iscsi;
 use uuid::Uuid;
@@ -48,7 +48,7 @@ impl Identity {
         let mut text = vec![0; file.length()?.min(MAX_BYTES) as usize];
         file.read_exact_at(&mut text, 0)?;
         let damaged = || file.damage(0, "it does not match its checksum");
-        let fields = java_properties::read(&text[..]).map_err(|_| damaged())?;
+        let fields = BTreeMap::from_iter(java_properties::read(&text[..]).map_err(|_| damaged())?);
         match field(&fields, "format.version") {
             Some(FORMAT_VERSION) => Self::parse(&fields).ok_or_else(damaged),
             Some(found) if found > FORMAT_VERSION => {
@@ -58,7 +58,7 @@ impl Identity {
         }
     }
 
-    fn parse(fields: &HashMap<String, String>) -> Option<Self> {
+    fn parse(fields: &BTreeMap<String, String>) -> Option<Self> {
         let identity = Self {
             cluster_id: field(fields, "cluster.id")?,
             node_id: field(fields, "node.id")?,
@@ -70,6 +70,6 @@ impl Identity {
     }
 }
 
-fn field<T: FromStr>(fields: &HashMap<String, String>, name: &str) -> Option<T> {
+fn field<T: FromStr>(fields: &BTreeMap<String, String>, name: &str) -> Option<T> {
     fields.get(name)?.trim().parse().ok()
 }

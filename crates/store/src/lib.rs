@@ -3,6 +3,8 @@
 //! Never knows what a producer or a transaction is, starts a thread or reads a clock. All IO
 //! goes through [`Disk`], so that the simulator can lose power at any write.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod blocks;
 mod disk;
 mod error;
