@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub use table::{DEFINITIONS, Settings};
 pub use value::{CleanupPolicy, TimestampType, ValueType};
-pub use without_meaning::reason_to_ignore;
+pub use without_meaning::{IGNORED, reason_to_ignore};
 
 /// Settings as they were given, by name.
 pub type Given = BTreeMap<String, String>;

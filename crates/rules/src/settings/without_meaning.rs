@@ -2,13 +2,13 @@
 
 use super::Scope;
 
-struct Ignored {
-    reason: &'static str,
-    broker_names: &'static [&'static str],
-    topic_names: &'static [&'static str],
+pub struct Ignored {
+    pub reason: &'static str,
+    pub broker_names: &'static [&'static str],
+    pub topic_names: &'static [&'static str],
 }
 
-const IGNORED: &[Ignored] = &[
+pub const IGNORED: &[Ignored] = &[
     Ignored {
         reason: "every write is synced before it is acknowledged",
         broker_names: &[
