@@ -14,10 +14,10 @@ pub struct AbortedTransaction {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Entry {
-    transaction: AbortedTransaction,
+pub(super) struct Entry {
+    pub transaction: AbortedTransaction,
     /// No transaction that ends later began below this.
-    stable_after: i64,
+    pub stable_after: i64,
 }
 
 /// By the marker's offset. A clone is cheap, so each read takes the list that fits its plan.
@@ -33,6 +33,11 @@ impl AbortedTransactions {
         while let Some((&marker_offset, _)) = self.0.first().filter(|(marker_offset, _)| **marker_offset < offset) {
             self.0.remove_mut(&marker_offset);
         }
+    }
+
+    /// With its marker's offset.
+    pub(super) fn first_ended_from(&self, offset: i64) -> Option<(i64, Entry)> {
+        self.0.range(offset..).next().map(|(marker_offset, entry)| (*marker_offset, *entry))
     }
 
     /// Those that reach into `offsets`.

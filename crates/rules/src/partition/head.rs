@@ -22,8 +22,10 @@ pub struct Head {
 
 impl Head {
     pub fn needs_new_segment(&self, batch: &BatchHeader, settings: &Settings, now_ms: i64) -> bool {
+        let max_lag_ms = if settings.cleanup_policy.compact { settings.max_compaction_lag_ms } else { i64::MAX };
+        let max_age_ms = settings.segment_ms.min(max_lag_ms);
         self.segment.is_none_or(|segment| {
-            let is_too_late = |since: i64, time: i64| since >= 0 && time.saturating_sub(since) > settings.segment_ms;
+            let is_too_late = |since: i64, time: i64| since >= 0 && time.saturating_sub(since) > max_age_ms;
             segment.bytes + batch.total_bytes() as u64 > settings.segment_bytes as u64
                 || is_too_late(segment.started_ms, now_ms)
                 || is_too_late(segment.first_timestamp, batch.max_timestamp)

@@ -1,6 +1,7 @@
 //! One partition's offsets, producers and transactions. Its records are the store's.
 
 mod aborted;
+pub mod compaction;
 mod epochs;
 mod gaps;
 mod head;
@@ -58,6 +59,8 @@ pub struct Partition {
     open_transactions: BTreeMap<i64, ProducerId>,
     aborted: AbortedTransactions,
     epochs: LeaderEpochs,
+    /// Like the start of `aborted`, it describes this replica's own segments and travels with them.
+    compaction: compaction::Progress,
 }
 
 impl Partition {
@@ -98,6 +101,12 @@ impl Partition {
             }
             _ => {}
         }
+    }
+
+    /// Call in the same step as the rewritten segments take the place of the old ones.
+    pub fn compacted(&mut self, milestone: compaction::Milestone) {
+        self.compaction = milestone.progress;
+        self.aborted.forget_ended_before(milestone.rewritten_until);
     }
 
     fn first_open_or_end(&self) -> i64 {

@@ -8,6 +8,7 @@ pub struct Segment {
     pub bytes: u64,
     /// Negative if no record has a time.
     pub max_timestamp: i64,
+    pub first_append_ms: i64,
     pub last_append_ms: i64,
 }
 

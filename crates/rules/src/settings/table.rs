@@ -70,7 +70,7 @@ settings! {
     "log.cleaner.min.cleanable.ratio" | "min.cleanable.dirty.ratio" => min_dirty_ratio: f64 = "0.5", 0.0..=1.0;
     /// Compaction leaves a segment alone until its latest record is this old.
     "log.cleaner.min.compaction.lag.ms" | "min.compaction.lag.ms" => min_compaction_lag_ms: i64 = "0", 0..=LONG;
-    /// A record that has waited this long closes its segment and has it compacted, whatever the dirty ratio.
+    /// A segment this old is closed by the next write, and then compacted whatever the dirty ratio.
     "log.cleaner.max.compaction.lag.ms" | "max.compaction.lag.ms"
         => max_compaction_lag_ms: i64 = "9223372036854775807", 1..=LONG;
     /// How long a tombstone, or the marker of a transaction with no records left, outlives its first compaction.

@@ -19,6 +19,7 @@ fn expired(max_timestamps: [i64; 3], settings: &Settings) -> Option<i64> {
         end_offset: 10 * number,
         bytes: 100,
         max_timestamp,
+        first_append_ms: 0,
         last_append_ms: 500,
     });
     expired_through(segments, settings, 1000)
