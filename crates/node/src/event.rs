@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use store::{Frame, GroupId, Handover, Moved, Place, SegmentId};
 
-use crate::{Change, ControllerCommand, PartitionCommand, ShardCommand};
+use crate::{Change, CleanerRequest, ControllerCommand, PartitionCommand, ShardCommand};
 
 /// Called once with the outcome. It is dropped instead if this node does not lead the group.
 pub type Reply<T> = Box<dyn FnOnce(T) + Send>;
@@ -30,6 +30,7 @@ pub enum Event {
         reply: Reply<Option<Handover>>,
     },
     Moved(Arc<Moved>),
+    Cleaner(CleanerRequest),
 }
 
 /// Work for the shell, to be done in the order of these fields.

@@ -1,6 +1,6 @@
 //! One Raft group on this node: its replica, and the kind of state that it keeps.
 
-use store::{GroupHandover, StoredLog};
+use store::{GroupHandover, SegmentId, StoredLog};
 
 use crate::{
     Command,
@@ -99,6 +99,11 @@ impl Group {
         }
     }
 
+    pub fn needs_handover(&self, through_journal_file: u64) -> bool {
+        self.replica.has_frames_through(through_journal_file)
+            || matches!(&self.host, Host::Partition(host) if host.log.has_replaced())
+    }
+
     pub fn hand_over(&self, through_journal_file: u64) -> GroupHandover {
         let (state, log) = match &self.host {
             Host::Controller(host) => (self.replica.checkpoint(host.committed()), None),
@@ -110,10 +115,11 @@ impl Group {
         GroupHandover { group: self.replica.id, state, log }
     }
 
-    pub fn moved(&mut self, through_journal_file: u64, stored: Option<&StoredLog>) {
+    pub fn moved(&mut self, through_journal_file: u64, stored: Option<&StoredLog>, deletions: &mut Vec<SegmentId>) {
         self.replica.moved(through_journal_file);
         if let (Host::Partition(host), Some(stored)) = (&mut self.host, stored) {
             host.log.moved(through_journal_file, stored);
+            deletions.extend(host.log.release_replaced(stored));
         }
     }
 }

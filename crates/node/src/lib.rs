@@ -2,10 +2,11 @@
 //!
 //! A [`Worker`] takes events and returns effects. It never opens a socket or a file, reads a clock,
 //! starts a thread or lets hash order reach its output, so a simulator can drive the same code as
-//! the server. Every group has one member, on this node.
+//! the server. The [`Cleaner`] does use files, through the store. Every group has one member, on this node.
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod cleaner;
 mod connection;
 mod consensus;
 mod context;
@@ -20,6 +21,7 @@ mod view;
 mod vouching;
 mod worker;
 
+pub use cleaner::{Cleaner, CleanerRequest, CleanerShell};
 pub use connection::Connection;
 pub use controller::{CONTROLLER, ControllerCommand};
 pub use event::{Answer, Command, Effects, Event, Reply};

@@ -20,7 +20,7 @@ use crate::{
 /// Everything that takes the place of some closed journal files.
 #[derive(Default)]
 pub struct Handover {
-    /// Each group that has a frame in them.
+    /// Each group that has a frame in them, or segments that were replaced.
     pub groups: Vec<GroupHandover>,
     /// Groups that were deleted.
     pub forgotten: Vec<GroupId>,
@@ -56,7 +56,7 @@ impl Mover {
         &self.journal.directory
     }
 
-    /// Moves `files`, which must start at the oldest. `announce` is called before they are reused.
+    /// Moves `files`, which must start at the oldest and may be none. `announce` is called before they are reused.
     ///
     /// Returns false if the disk is full: try again later, with a new handover.
     pub fn run(&mut self, files: Range<u64>, handover: Handover, announce: impl FnOnce(Moved)) -> Result<bool, Error> {

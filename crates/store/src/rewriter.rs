@@ -64,6 +64,12 @@ pub struct Replacement {
     pub(crate) last: SegmentId,
 }
 
+impl Replacement {
+    pub fn id(&self) -> SegmentId {
+        self.file.id
+    }
+}
+
 #[derive(Clone)]
 pub struct Rewriter {
     pub(crate) directory: Directory,

@@ -1,5 +1,6 @@
 //! Hosts one partition: its rules' state, and where its records lie.
 
+mod compaction;
 mod reads;
 mod writes;
 
@@ -11,7 +12,7 @@ use rules::{
     partition::{Partition, PartitionFact, PartitionLeader, retention},
     transactions::Participant,
 };
-use store::{GroupId, Log, LogName, ReadFailure};
+use store::{GroupId, Log, LogName, ReadFailure, SegmentSummary};
 use wire::ErrorCode;
 pub use writes::Produce;
 
@@ -44,6 +45,7 @@ pub struct PartitionHost {
     watchers: Vec<Weak<dyn Watcher>>,
     /// Records below this offset were found damaged.
     damaged_below: i64,
+    compaction_paused_until_ms: i64,
 }
 
 impl PartitionHost {
@@ -55,7 +57,17 @@ impl PartitionHost {
         }
         let vouching = Vouching::new(Participant::Partition { topic: topic_id, index });
         let committed = restored.state;
-        Self { topic, index, committed, log, leader: None, vouching, watchers: Vec::new(), damaged_below: 0 }
+        Self {
+            topic,
+            index,
+            committed,
+            log,
+            leader: None,
+            vouching,
+            watchers: Vec::new(),
+            damaged_below: 0,
+            compaction_paused_until_ms: 0,
+        }
     }
 
     pub fn committed(&self) -> &Partition {
@@ -143,12 +155,7 @@ impl PartitionHost {
     }
 
     pub fn apply_retention(&mut self, cx: &mut Context) {
-        let segments = self.log.segments().map(|segment| retention::Segment {
-            end_offset: segment.end_offset,
-            bytes: segment.batch_bytes,
-            max_timestamp: segment.max_timestamp,
-            last_append_ms: segment.last_append_ms,
-        });
+        let segments = self.log.segments().map(for_rules);
         let expired = retention::expired_through(segments, &self.topic.settings, cx.node.now_ms);
         if let Some(fact) = expired.and_then(|offset| self.leader.as_mut()?.advance_start(offset)) {
             cx.propose(&fact, None);
@@ -162,6 +169,11 @@ impl PartitionHost {
             cx.propose(&fact, None);
         }
     }
+}
+
+pub fn for_rules(segment: SegmentSummary) -> retention::Segment {
+    let SegmentSummary { end_offset, batch_bytes, max_timestamp, first_append_ms, last_append_ms, .. } = segment;
+    retention::Segment { end_offset, bytes: batch_bytes, max_timestamp, first_append_ms, last_append_ms }
 }
 
 fn leading(leader: &mut Option<PartitionLeader>) -> &mut PartitionLeader {

@@ -1,5 +1,6 @@
 //! The only owner of some groups. It takes events, and gathers their effects until it is flushed.
 
+mod cleaning;
 mod hosting;
 
 use std::{
@@ -109,6 +110,7 @@ impl Worker {
                 self.node.effects.answers.push(Box::new(|| reply(handover)));
             }
             Event::Moved(moved) => self.moved(&moved),
+            Event::Cleaner(request) => self.serve_cleaner(request),
         }
     }
 
@@ -203,10 +205,9 @@ impl Worker {
     }
 
     fn hand_over(&self, through_journal_file: u64) -> Option<Handover> {
-        let in_those_files =
-            self.groups.values().filter(|group| group.replica.has_frames_through(through_journal_file));
+        let changed = self.groups.values().filter(|group| group.needs_handover(through_journal_file));
         self.dormant.is_empty().then(|| Handover {
-            groups: in_those_files.map(|group| group.hand_over(through_journal_file)).collect(),
+            groups: changed.map(|group| group.hand_over(through_journal_file)).collect(),
             forgotten: self.forgotten.iter().copied().collect(),
         })
     }
@@ -214,7 +215,7 @@ impl Worker {
     fn moved(&mut self, moved: &Moved) {
         for (id, stored) in &moved.groups {
             if let Some(group) = self.groups.get_mut(id) {
-                group.moved(moved.through_journal_file, stored.as_ref());
+                group.moved(moved.through_journal_file, stored.as_ref(), &mut self.node.effects.deletions);
             }
         }
         for id in &moved.forgotten {

@@ -1,6 +1,6 @@
 //! The thread that writes whatever frames have gathered, syncs once, and starts again.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use node::Event;
 use parking_lot::{Condvar, Mutex};
@@ -14,6 +14,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 #[derive(Default)]
 struct Queue {
     frames: Vec<Frame>,
+    wants_next_file: bool,
     is_closed: bool,
 }
 
@@ -46,6 +47,11 @@ impl JournalQueue {
         self.wake.notify_one();
     }
 
+    pub fn close_file(&self) {
+        self.queue.lock().wants_next_file = true;
+        self.wake();
+    }
+
     pub fn close(&self) {
         self.queue.lock().is_closed = true;
         self.wake();
@@ -59,9 +65,12 @@ pub fn run(engine: &Engine, mut journal: Journal) -> Result<(), store::Error> {
     let mut announced_end = 0;
     loop {
         let mut was_idle = false;
-        let is_closed = {
+        let (is_closed, wants_next_file) = {
             let mut queue = queue.lock();
-            if !queue.is_closed && (!has_room || (frames.is_empty() && queue.frames.is_empty())) {
+            if !queue.is_closed
+                && !queue.wants_next_file
+                && (!has_room || (frames.is_empty() && queue.frames.is_empty()))
+            {
                 if has_room && journal.is_sealed() {
                     wake.wait(&mut queue);
                 } else {
@@ -69,7 +78,7 @@ pub fn run(engine: &Engine, mut journal: Journal) -> Result<(), store::Error> {
                 }
             }
             frames.append(&mut queue.frames);
-            queue.is_closed
+            (queue.is_closed, mem::take(&mut queue.wants_next_file))
         };
         if !frames.is_empty() {
             let places = journal.write(&frames)?;
@@ -81,6 +90,9 @@ pub fn run(engine: &Engine, mut journal: Journal) -> Result<(), store::Error> {
         }
         if was_idle && (frames.is_empty() || !has_room) {
             journal.seal()?;
+        }
+        if wants_next_file {
+            journal.close_file()?;
         }
         let closed = engine.files.closed();
         if closed.end > announced_end {

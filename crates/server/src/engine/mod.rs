@@ -1,5 +1,6 @@
-//! Runs a node's workers, its journal and its mover, and carries events between them.
+//! Runs a node's workers, its journal, its mover and its cleaner, and carries events between them.
 
+mod cleaner;
 mod journal;
 mod mover;
 mod running;

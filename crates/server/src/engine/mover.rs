@@ -16,6 +16,8 @@ const RETRY: Duration = Duration::from_millis(500);
 pub enum Chore {
     /// A journal file was closed.
     Move,
+    /// Segments were replaced, which the manifest must record before the old ones can go.
+    Checkpoint,
     Delete(Vec<SegmentId>),
     Stop,
 }
@@ -29,22 +31,25 @@ impl Engine {
 
 pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result<(), store::Error> {
     let mut is_stuck = false;
+    let mut owes_checkpoint = false;
     loop {
         let first = if is_stuck { chores.recv_timeout(RETRY).ok() } else { chores.recv().ok() };
         for chore in first.into_iter().chain(chores.try_iter()) {
             match chore {
                 Chore::Move => {}
+                Chore::Checkpoint => owes_checkpoint = true,
                 Chore::Delete(segments) => mover.delete(&segments)?,
                 Chore::Stop => return Ok(()),
             }
         }
-        is_stuck = !move_closed_files(engine, &mut mover)?;
+        is_stuck = !move_closed_files(engine, &mut mover, owes_checkpoint)?;
+        owes_checkpoint &= is_stuck;
     }
 }
 
-fn move_closed_files(engine: &Engine, mover: &mut Mover) -> Result<bool, store::Error> {
+fn move_closed_files(engine: &Engine, mover: &mut Mover, even_if_none: bool) -> Result<bool, store::Error> {
     let files = engine.files.closed();
-    if files.is_empty() {
+    if files.is_empty() && !even_if_none {
         return Ok(true);
     }
     let Some(handover) = collect(engine, files.end - 1) else { return Ok(false) };

@@ -1,11 +1,12 @@
 //! Starts and stops the engine's tasks and threads.
 
 use std::{
+    convert::Infallible,
     sync::{Arc, mpsc},
     thread,
 };
 
-use node::Worker;
+use node::{Cleaner, Worker};
 use rules::settings::Settings;
 use store::Store;
 use tokio::sync::{
@@ -13,7 +14,7 @@ use tokio::sync::{
     mpsc::{UnboundedReceiver, unbounded_channel},
 };
 
-use super::{Chore, Engine, journal, mover, workers};
+use super::{Chore, Engine, cleaner, journal, mover, workers};
 use crate::{Error, clock::now_ms};
 
 type DiskWork = Box<dyn FnOnce(&Engine) -> Result<(), store::Error> + Send>;
@@ -23,6 +24,7 @@ pub struct Running {
     /// Closes when every task and thread has ended.
     faults: UnboundedReceiver<Error>,
     workers: Vec<tokio::task::AbortHandle>,
+    keeps_cleaner_running: mpsc::Sender<Infallible>,
 }
 
 impl Running {
@@ -52,13 +54,18 @@ impl Running {
         };
         spawn("journal", Box::new(|engine| journal::run(engine, journal)))?;
         spawn("mover", Box::new(|engine| mover::run(engine, mover, chores)))?;
+        let (keeps_cleaner_running, running) = mpsc::channel();
+        if let Some(cleaner) = Cleaner::new(engine.reader.rewriter(), settings) {
+            let runtime = tokio::runtime::Handle::current();
+            spawn("cleaner", Box::new(|engine| cleaner::run(engine, cleaner, runtime, running)))?;
+        }
         let workers = Worker::start_all(workers, &identity, groups, settings, now_ms(), seed).into_iter().zip(inboxes);
         let workers = workers.map(|(worker, inbox)| {
             let (engine, report) = (engine.clone(), reporter());
             tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await.map_err(Error::from)) })
                 .abort_handle()
         });
-        Ok(Self { workers: workers.collect(), engine, faults })
+        Ok(Self { workers: workers.collect(), engine, faults, keeps_cleaner_running })
     }
 
     pub async fn fault(&mut self) -> Error {
@@ -68,6 +75,7 @@ impl Running {
     /// Lets the journal and the mover finish what they are writing.
     pub async fn stop(mut self) -> Result<(), Error> {
         self.workers.iter().for_each(|worker| worker.abort());
+        drop(self.keeps_cleaner_running);
         self.engine.journal.close();
         self.engine.give_mover(Chore::Stop);
         let mut outcome = Ok(());
