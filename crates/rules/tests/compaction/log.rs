@@ -96,7 +96,7 @@ impl Log {
         self.end(producer_id, false)
     }
 
-    fn end(&mut self, producer_id: i64, commit: bool) -> &mut Self {
+    pub fn end(&mut self, producer_id: i64, commit: bool) -> &mut Self {
         let marker = batch::marker(producer_id, 0, commit, 0, self.now_ms);
         self.write_batch(&[&marker.header.to_bytes(), &marker.body[..]].concat(), Role::Marker { serial: 1, commit })
     }

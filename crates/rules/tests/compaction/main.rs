@@ -1,5 +1,6 @@
 //! What compaction keeps, and when it runs.
 
 mod log;
+mod model;
 mod schedule;
 mod survivors;
