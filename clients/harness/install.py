@@ -60,6 +60,11 @@ def java_client(release: str) -> str:
     return jvm.program(release, f"{release}-client", sources)
 
 
+def streams_application() -> str:
+    """Returns its class path."""
+    return jvm.program("streams", "streams", list(PROGRAMS.glob("streams/*.java")))
+
+
 def load_generator() -> str:
     """Returns the class path of the benchmark's client."""
     return jvm.program("load", "current-client", list(ROOT.glob("bench/load/*.java")))

@@ -10,7 +10,14 @@ from harness.build import OUTPUT, ROOT
 from harness.install import CLIENTS, PROGRAMS
 
 FOLDERS = (CLIENTS, ROOT / "bench")
-SCRIPTS = ("clients/run", "clients/lint", "clients/broker", "bench/run", ".ci/run")
+SCRIPTS = (
+    "clients/run",
+    "clients/lint",
+    "clients/broker",
+    "clients/franz-go",
+    "bench/run",
+    ".ci/run",
+)
 
 
 def passes(*command: str | Path, cwd: Path = ROOT) -> bool:
@@ -50,6 +57,7 @@ def java() -> bool:
     # Compiling is itself a check: any warning fails it.
     install.java_client("current")
     install.java_client("oldest")
+    install.streams_application()
     install.load_generator()
     checkstyle = ("-cp", jvm.libraries("checkstyle"), "com.puppycrawl.tools.checkstyle.Main")
     return passes("java", *checkstyle, "-c", CLIENTS / "checkstyle.xml", *sources("*.java"))

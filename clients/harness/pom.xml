@@ -46,6 +46,16 @@
       </dependencies>
     </profile>
     <profile>
+      <id>streams</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-streams</artifactId>
+          <version>${kafka.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>oldest-client</id>
       <dependencies>
         <dependency>

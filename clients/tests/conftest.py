@@ -3,9 +3,21 @@ import re
 import pytest
 
 from harness import install
-from harness.brokers import BROKERS
+from harness.brokers import BROKERS, Kafka
 from harness.cli import unwind_on_sigterm
 from libraries import LIBRARIES
+
+# Failures are noticed in seconds rather than in Kafka's usual tens of them.
+SETTINGS = {
+    "group.initial.rebalance.delay.ms": "0",
+    "group.min.session.timeout.ms": "3000",
+    "group.consumer.min.session.timeout.ms": "3000",
+    "group.consumer.session.timeout.ms": "3000",
+    "group.consumer.min.heartbeat.interval.ms": "300",
+    "group.consumer.heartbeat.interval.ms": "300",
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": "500",
+    "log.cleaner.backoff.ms": "500",
+}
 
 
 def pytest_addoption(parser):
@@ -19,12 +31,26 @@ def broker_kind(request):
     install.debian_program("kcat")
     for library in LIBRARIES:
         library.program()
+    install.streams_application()
     return BROKERS[request.config.getoption("--broker")]
 
 
 @pytest.fixture(scope="session")
-def shared_broker(broker_kind, tmp_path_factory):
-    with broker_kind(tmp_path_factory.mktemp("broker")) as broker:
+def settings(broker_kind):
+    if broker_kind is not Kafka:
+        return SETTINGS
+    # These shorten a restarted Kafka's wait for its dead registration to lapse, and its loading.
+    return SETTINGS | {
+        "broker.session.timeout.ms": "3000",
+        "broker.heartbeat.interval.ms": "500",
+        "offsets.topic.num.partitions": "1",
+        "transaction.state.log.num.partitions": "1",
+    }
+
+
+@pytest.fixture(scope="session")
+def shared_broker(broker_kind, settings, tmp_path_factory):
+    with broker_kind(tmp_path_factory.mktemp("broker"), settings) as broker:
         broker.start()
         yield broker
 
@@ -33,6 +59,15 @@ def shared_broker(broker_kind, tmp_path_factory):
 def broker(shared_broker):
     yield shared_broker
     assert shared_broker.process.poll() is None, f"the broker died:\n{shared_broker.log_tail()}"
+
+
+@pytest.fixture
+def own_broker(broker_kind, settings, tmp_path):
+    """For a test that kills it."""
+    with broker_kind(tmp_path / "broker", settings) as broker:
+        broker.start()
+        yield broker
+        print(broker.log_tail())
 
 
 @pytest.fixture

@@ -30,14 +30,29 @@ class Library:
         return self.name
 
 
-def _java(release: str) -> Command:
+@dataclass(frozen=True)
+class Processor:
+    name: str
+    program: Callable[[], Command]
+    # Whether its transactional offsets carry its membership, so that the group can fence it.
+    names_member: bool = True
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def java(class_path: str, main_class: str) -> Command:
     quick_start = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
     quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
-    return ["java", *quick_start, quiet, "-cp", install.java_client(release), "Main"]
+    return ["java", *quick_start, quiet, "-cp", class_path, main_class]
+
+
+def _java(release: str, main_class: str = "Main") -> Command:
+    return java(install.java_client(release), main_class)
 
 
 def _python(module: str) -> Command:
-    return [sys.executable, install.PROGRAMS / "python" / f"{module}.py"]
+    return [sys.executable, "-u", install.PROGRAMS / "python" / f"{module}.py"]
 
 
 JAVA = Library("java-4.4", lambda: _java("current"))
@@ -52,6 +67,25 @@ LIBRARIES = (
     Library("kafkajs", lambda: ["node", install.node_client() / "main.js"], CODECS[:3]),
     Library("aiokafka", lambda: _python("with_aiokafka")),
     Library("kafka-python", lambda: _python("with_kafka_python")),
+)
+
+JAVA_CONSUMER = Processor("java-consumer", lambda: [*_java("current", "Processor"), "consumer"])
+CONFLUENT_CLASSIC = Processor(
+    "confluent-kafka", lambda: [*_python("confluent_kafka_processor"), "classic"]
+)
+PROCESSORS = (
+    Processor("java-classic", lambda: [*_java("current", "Processor"), "classic"]),
+    JAVA_CONSUMER,
+    CONFLUENT_CLASSIC,
+    Processor(
+        "confluent-kafka-consumer", lambda: [*_python("confluent_kafka_processor"), "consumer"]
+    ),
+    Processor("franz-go", lambda: [install.go_client(), "process", "franz-go"]),
+    Processor("sarama", lambda: [install.go_client(), "process", "sarama"]),
+    Processor(
+        "kafkajs", lambda: ["node", install.node_client() / "processor.js"], names_member=False
+    ),
+    Processor("aiokafka", lambda: _python("aiokafka_processor"), names_member=False),
 )
 
 

@@ -9,10 +9,11 @@ from harness.brokers import Broker
 from harness.network import ask
 from libraries import CODECS
 
-FETCH, LIST_OFFSETS, METADATA = 1, 2, 3
+FETCH, LIST_OFFSETS, METADATA, OFFSET_FETCH = 1, 2, 3, 9
 UNKNOWN_TOPIC_OR_PARTITION = 3
 EARLIEST, LATEST = -2, -1
 CONSUMER = -1
+READ_UNCOMMITTED, READ_COMMITTED = 0, 1
 FETCH_BYTES = 32 << 20
 
 
@@ -42,10 +43,13 @@ class _Reply:
     def skip_string(self) -> None:
         self.skip(max(0, self.number(2)))
 
-    def enter_only_partition(self) -> None:
+    def skip_to_only_partition(self) -> None:
         self.skip(4)  # topic count
         self.skip_string()
         self.skip(4 + 4)  # partition count and index
+
+    def enter_only_partition(self) -> None:
+        self.skip_to_only_partition()
         if code := self.number(2):
             raise RefusedError(code)
 
@@ -70,12 +74,29 @@ def batches(broker: Broker, topic: str, partition: int = 0) -> list[Batch]:
     return found
 
 
-def offset(broker: Broker, topic: str, which: int, partition: int = 0) -> int:
+def offset(
+    broker: Broker, topic: str, which: int, partition: int = 0, isolation: int = READ_UNCOMMITTED
+) -> int:
     wanted = struct.pack(">iiq", 1, partition, which)
-    request = struct.pack(">i", CONSUMER) + _one_topic(topic) + wanted
-    reply = _Reply(ask(broker.port, LIST_OFFSETS, 1, request))
+    request = struct.pack(">ib", CONSUMER, isolation) + _one_topic(topic) + wanted
+    reply = _Reply(ask(broker.port, LIST_OFFSETS, 2, request))
+    reply.skip(4)  # throttle time
     reply.enter_only_partition()
     reply.skip(8)  # timestamp
+    return reply.number(8)
+
+
+def is_unsettled(broker: Broker, topic: str, partition: int) -> bool:
+    """Whether an open transaction holds back read_committed consumers."""
+    end = offset(broker, topic, LATEST, partition)
+    return offset(broker, topic, LATEST, partition, READ_COMMITTED) < end
+
+
+def committed_offset(broker: Broker, group: str, topic: str, partition: int) -> int:
+    """-1 if there is none, or while the coordinator is not ready."""
+    request = _string(group) + _one_topic(topic) + struct.pack(">ii", 1, partition)
+    reply = _Reply(ask(broker.port, OFFSET_FETCH, 1, request))
+    reply.skip_to_only_partition()
     return reply.number(8)
 
 
@@ -108,4 +129,8 @@ def eventually(condition: Callable[[], bool], seconds: float = 10) -> bool:
 
 
 def _one_topic(topic: str) -> bytes:
-    return struct.pack(">ih", 1, len(topic)) + topic.encode()
+    return struct.pack(">i", 1) + _string(topic)
+
+
+def _string(text: str) -> bytes:
+    return struct.pack(">h", len(text)) + text.encode()

@@ -93,13 +93,9 @@ def write_through_faults(broker, proxy, library, mode, kills):
 
 
 @pytest.fixture
-def behind_proxy(broker_kind, tmp_path):
-    depth, settings = 100, {}
-    if broker_kind is Kafka:
-        # After a restart Kafka knows only each producer's latest batch, so it is given one at a
-        # time. The settings shorten its wait for its own dead registration to lapse.
-        depth = 1
-        settings = {"broker.session.timeout.ms": "3000", "broker.heartbeat.interval.ms": "500"}
+def behind_proxy(broker_kind, settings, tmp_path):
+    # After a restart Kafka knows only each producer's latest batch, so it is given one at a time.
+    depth = 1 if broker_kind is Kafka else 100
     port = free_port()
     with (
         LossyProxy(port, LOSS_PERIOD, depth) as proxy,

@@ -1,4 +1,5 @@
 // The common command line (clients/README.md) on franz-go or sarama, named by a first argument.
+// With "process" before that name, it is the processor instead.
 package main
 
 import (
@@ -21,6 +22,10 @@ type client interface {
 }
 
 func main() {
+	if os.Args[1] == "process" {
+		process(os.Args[2], os.Args[3:])
+		return
+	}
 	library, bootstrap, command, topic := os.Args[1], os.Args[2], os.Args[3], os.Args[4]
 	words := os.Args[5:]
 	chosen := map[string]client{

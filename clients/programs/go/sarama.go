@@ -18,15 +18,20 @@ func saramaConfig() *sarama.Config {
 	return config
 }
 
-func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent bool) []int64 {
+func saramaProducerConfig(idempotent bool) *sarama.Config {
 	config := saramaConfig()
-	check(config.Producer.Compression.UnmarshalText([]byte(codec)))
 	config.Producer.Idempotent = idempotent
 	config.Producer.RequiredAcks = sarama.WaitForAll
 	config.Producer.Partitioner = sarama.NewManualPartitioner
 	config.Producer.Return.Successes = true
 	// Sarama allows idempotence with one request in flight only.
 	config.Net.MaxOpenRequests = 1
+	return config
+}
+
+func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent bool) []int64 {
+	config := saramaProducerConfig(idempotent)
+	check(config.Producer.Compression.UnmarshalText([]byte(codec)))
 	producer := must(sarama.NewSyncProducer(c.bootstrap, config))
 	var sent []*sarama.ProducerMessage
 	for r := range records {
