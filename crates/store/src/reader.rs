@@ -165,14 +165,16 @@ impl Reader {
     fn collect_from_segment(&self, file: &SegmentFile, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
         let group = collector.plan.group;
         let whole_file = segment_failure(file, file.span.end_offset);
-        let (range, end_offset) = Index::open(self.directory(), group, file)
+        let (range, next_marked_offset) = Index::open(self.directory(), group, file)
             .range(collector.read.end_offset, collector.max_bytes)
             .map_err(&whole_file)?;
-        let opened = self.directory().open(&file.id.data_name(), Access::Blocks).map_err(whole_file)?;
-        segment::visit_frames(&opened, group, range, |buffer, frame| {
+        let opened = self.directory().open(&file.id.data_name(), Access::Blocks).map_err(&whole_file)?;
+        let buffer = opened.read(range.clone()).map_err(whole_file)?;
+        // A bad frame is reported only if nothing was collected, so it lies before the next mark.
+        segment::visit_frames(&opened, group, range.start, &buffer, |frame| {
             collector.offer(frame, |batch| buffer.slice_ref(batch))
         })
-        .map_err(segment_failure(file, end_offset))
+        .map_err(segment_failure(file, next_marked_offset))
     }
 
     /// Returns how many of the first extents were in memory.

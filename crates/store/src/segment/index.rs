@@ -101,15 +101,14 @@ impl<'a> Index<'a> {
     }
 
     /// Whole frames that hold the batch at `offset` and about `bytes` from there on, and the
-    /// offset that they end at.
+    /// offset of the first mark after that batch.
     pub fn range(&mut self, offset: i64, bytes: usize) -> Result<(Range<u64>, i64), Error> {
         let first = self.last_where(0..self.segment.marks, |mark| mark.end_offset_before <= offset)?;
         let (start, next) = (self.mark(first)?, self.mark(first + 1)?);
         let latest_start = if start.end_offset_before == offset { start.position } else { next.position };
         let limit = latest_start.saturating_add(bytes as u64);
         let last = self.last_where(first + 1..self.segment.marks + 1, |mark| mark.position <= limit)?;
-        let end = self.mark(last)?;
-        Ok((start.position..end.position, end.end_offset_before))
+        Ok((start.position..self.mark(last)?.position, next.end_offset_before))
     }
 
     /// An offset below which no record is as late as `timestamp`.

@@ -19,19 +19,19 @@ fn verify<'a>(file: &OpenFile, group: GroupId, bytes: &'a [u8], position: u64) -
         .ok_or_else(|| file.damage(position, "a frame does not match its checksum"))
 }
 
-/// Reads a range of whole frames at once. `visit` also gets the buffer that they lie in.
+/// Visits the whole frames in `buffer`, which was read from `position` in `file`.
 pub fn visit_frames(
     file: &OpenFile,
     group: GroupId,
-    range: Range<u64>,
-    mut visit: impl FnMut(&Bytes, FrameView<'_>) -> ControlFlow<()>,
+    position: u64,
+    buffer: &[u8],
+    mut visit: impl FnMut(FrameView<'_>) -> ControlFlow<()>,
 ) -> Result<(), Error> {
-    let buffer = file.read(range.clone())?;
     let mut used = 0;
     while used < buffer.len() {
-        let frame = verify(file, group, &buffer[used..], range.start + used as u64)?;
+        let frame = verify(file, group, &buffer[used..], position + used as u64)?;
         used += frame.bytes.len();
-        if visit(&buffer, frame).is_break() {
+        if visit(frame).is_break() {
             break;
         }
     }
