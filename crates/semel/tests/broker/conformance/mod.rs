@@ -1,0 +1,17 @@
+//! What Semel and Apache Kafka 4.4.0 both answer.
+
+mod batches;
+mod cluster;
+mod connection;
+mod fetch;
+mod first_protocol;
+mod groups;
+mod isolation;
+mod list_offsets;
+mod producer_ids;
+mod retention;
+mod second_protocol;
+mod sequences;
+mod staged_offsets;
+mod topics;
+mod versions;

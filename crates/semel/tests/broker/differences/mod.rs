@@ -1,0 +1,5 @@
+//! Where Semel departs from Apache Kafka 4.4.0 on purpose. What it does better across a restart is
+//! in `restarts`.
+
+mod records;
+mod transactions;

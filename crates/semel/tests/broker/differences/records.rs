@@ -1,0 +1,58 @@
+//! Topics, writes and reads.
+
+use wire::messages::fetch::FetchRequest;
+use wire::messages::metadata::MetadataRequest;
+
+use crate::support::*;
+
+/// Kafka stores them, and readers see the wrong offsets.
+#[test]
+fn uncompressed_offset_deltas_must_count_from_zero() {
+    let broker = Broker::start();
+    let skipping = forge(&batch(&["a"]), |_, records| records[3] = 2);
+    assert_eq!(broker.produce(&broker.partition(), skipping), Err(ErrorCode::INVALID_RECORD));
+}
+
+/// Kafka never answers.
+#[test]
+fn null_records_are_refused() {
+    let broker = Broker::start();
+    let mut request = produce_request(&[(&broker.partition(), batch(&["a"]))]);
+    request.topic_data[0].partition_data[0].records = None;
+    assert_eq!(first_offset(broker.call(&request)), Err(ErrorCode::INVALID_RECORD));
+}
+
+/// Kafka accepts it, and the batch that it overtook can then never be written (KAFKA-15591).
+#[test]
+fn a_partitions_first_batch_cannot_be_overtaken() {
+    let broker = Broker::start();
+    let (partition, producer) = (broker.partition(), broker.idempotent_producer());
+    assert_eq!(broker.produce(&partition, producer.batch(1, &["b"])), Err(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER));
+    assert_eq!(broker.produce(&partition, producer.batch(0, &["a"])), Ok(0));
+}
+
+/// Kafka opens one.
+#[test]
+fn fetch_sessions_are_declined() {
+    let broker = Broker::start();
+    let request = FetchRequest { session_epoch: 0, ..fetch_request(&[(&broker.partition(), 0)], Uncommitted) };
+    assert_eq!(broker.call(&request).session_id, 0);
+}
+
+/// Kafka's start at 0. Semel's are Raft's terms.
+#[test]
+fn leader_epochs_start_at_one() {
+    let broker = Broker::start();
+    assert_eq!(broker.leader_epoch(&broker.partition()), 1);
+}
+
+/// Kafka keeps offsets and transactions in topics.
+#[test]
+fn there_are_no_internal_topics() {
+    let broker = Broker::start();
+    broker.classic_member();
+    broker.transactor(Protocol::First);
+    let topics = broker.call(&MetadataRequest { topics: None, ..Default::default() }).topics;
+    assert!(topics.iter().all(|topic| !topic.is_internal));
+    assert_eq!(broker.describe_topic("__consumer_offsets").map(drop), Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION));
+}

@@ -1,0 +1,59 @@
+//! A broker to test, and a client that sends it exactly what a test says.
+
+mod batches;
+mod broker;
+mod client;
+mod groups;
+mod offsets;
+mod process;
+mod reading;
+mod topics;
+mod transactions;
+mod writing;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+pub use batches::{Producer, batch, batch_at, forge, offsets_and_values};
+pub use broker::{Broker, Semel};
+pub use client::{Client, Pending};
+pub use groups::Member;
+pub use offsets::{offset_fetch_request, staging_request};
+pub use process::Launcher;
+pub use reading::Isolation::{Committed, Uncommitted};
+pub use reading::{EARLIEST, Fetched, LATEST, MAX_TIMESTAMP, fetch_request, first_partition};
+pub use topics::{Partition, new_topic};
+pub use transactions::Outcome::{Abort, Commit};
+pub use transactions::{Outcome, Protocol, Transactor};
+pub use wire::ErrorCode;
+pub use writing::{first_offset, produce_request};
+
+/// Generous, since only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const NOTHING: [&str; 0] = [];
+
+/// What a broker answers: a value, or an error code other than NONE.
+pub type Answer<T = ()> = Result<T, ErrorCode>;
+
+pub fn answer<T>(code: ErrorCode, value: T) -> Answer<T> {
+    if code == ErrorCode::NONE { Ok(value) } else { Err(code) }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn now_ms() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64
+}
+
+/// Unique across runs too, because one Kafka serves them all.
+pub fn unique_name() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    format!("test-{}-{}", now_ms(), COUNT.fetch_add(1, Ordering::Relaxed))
+}

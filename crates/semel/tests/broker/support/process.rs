@@ -1,0 +1,136 @@
+//! `semel` as a child process, with a directory for its data and its log.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use super::eventually;
+
+/// How to start a broker, any number of times, on one data directory.
+pub struct Launcher {
+    directory: TempDir,
+    arguments: Vec<String>,
+    environment: Vec<(&'static str, OsString)>,
+}
+
+impl Launcher {
+    pub fn with_defaults() -> Self {
+        Self { directory: tempfile::tempdir().unwrap(), arguments: Vec::new(), environment: Vec::new() }
+    }
+
+    /// A small journal makes the mover run early, and several workers make requests cross threads.
+    pub fn new() -> Self {
+        Self::with_defaults()
+            .set("semel.journal.bytes=1048576")
+            .set("semel.workers=3")
+            .set("group.initial.rebalance.delay.ms=0")
+            .set("log.retention.check.interval.ms=100")
+    }
+
+    pub fn set(self, setting: &str) -> Self {
+        self.flag("--set", setting)
+    }
+
+    pub fn flag(mut self, flag: &str, value: &str) -> Self {
+        self.arguments.extend([flag.into(), value.into()]);
+        self
+    }
+
+    pub fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.environment.push((name, value.into()));
+        self
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.directory.path().join("data")
+    }
+
+    pub fn spawn(&self) -> Process {
+        self.spawn_on("127.0.0.1:0")
+    }
+
+    pub fn spawn_on(&self, address: &str) -> Process {
+        let (_, log) = tempfile::NamedTempFile::new_in(&self.directory).unwrap().keep().unwrap();
+        let child = Command::new(env!("CARGO_BIN_EXE_semel"))
+            .args(["serve", "--listen", address, "--data-dir"])
+            .arg(self.data())
+            .args(&self.arguments)
+            .envs(self.environment.iter().cloned())
+            .stdin(Stdio::null())
+            .stderr(File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
+        Process { child, log }
+    }
+}
+
+/// Killed when dropped.
+pub struct Process {
+    child: Child,
+    log: PathBuf,
+}
+
+pub struct Exit {
+    /// `None` if a signal ended the process.
+    pub status: Option<i32>,
+    pub log: String,
+}
+
+impl Exit {
+    #[track_caller]
+    pub fn assert(&self, status: i32, phrases: &[&str]) {
+        assert_eq!(self.status, Some(status), "the log is:\n{}", self.log);
+        for phrase in phrases {
+            assert!(self.log.contains(phrase), "{phrase:?} is not in the log:\n{}", self.log);
+        }
+    }
+}
+
+impl Process {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap_or_default()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    pub fn await_address(&mut self) -> String {
+        let mut address = None;
+        eventually("the broker listens", || {
+            assert!(self.is_running(), "the broker did not start");
+            let log = self.log();
+            let rest = log.split_once("listening on ").and_then(|(_, rest)| rest.split_once(char::is_whitespace));
+            address = rest.map(|(address, _)| address.to_owned());
+            address.is_some()
+        });
+        address.unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn await_exit(&mut self) -> Exit {
+        eventually("the broker exits", || !self.is_running());
+        Exit { status: self.child.wait().unwrap().code(), log: self.log() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if std::thread::panicking() {
+            eprintln!("The broker's log:\n{}", self.log());
+        }
+    }
+}
