@@ -3,7 +3,7 @@
 use wire::messages::produce::ProduceRequest;
 
 use super::shim::{Disk, Fault};
-use crate::support::*;
+use crate::{compaction, support::*};
 
 fn value(sequence: i32) -> String {
     format!("{sequence:20000}")
@@ -85,4 +85,23 @@ fn on_a_full_disk_the_broker_restarts_ends_transactions_and_deletes() {
     semel.delete_topic(&needless.topic).unwrap();
     eventually("the deleted topic's space is freed", || semel.files_of(&needless, "segment").is_empty());
     semel.stop();
+}
+
+#[test]
+fn compaction_gives_way_to_a_full_disk_and_leaves_nothing_behind() {
+    let (disk, mut semel) = Disk::under(compaction::launcher());
+    let (partition, mut transactor) = (compaction::compacted(&semel, &[]), semel.transactor(Protocol::Second));
+    // Holds the cleaner back until the disk is full.
+    semel.write(&mut transactor, &partition, &["a=1", "a=2"]);
+    compaction::roll(&semel, &partition, "end=1");
+    semel.flush_journal();
+    disk.begin(Fault::NoGrowth);
+    semel.end(&mut transactor, Commit);
+    eventually("the cleaner gives up", || semel.process.log().contains("put off for a minute: the disk is full"));
+    assert_eq!(semel.read(&partition, Committed), ["a=1", "a=2", "end=1"]);
+    assert!(semel.files("segment").iter().all(|file| file.to_string_lossy().ends_with("-0.segment")));
+
+    disk.end(Fault::NoGrowth);
+    semel.kill_and_resume();
+    eventually("the old value is gone", || semel.read(&partition, Committed)[0] == "a=2");
 }

@@ -1,4 +1,6 @@
-//! Record batches, honest and forged. Records have text values, and no keys.
+//! Record batches, honest and forged.
+//!
+//! Records have text values. One of the form `k=v` has the key `k`, and `k=` is its tombstone.
 
 use std::ops::ControlFlow;
 
@@ -45,7 +47,9 @@ pub fn batch_at(timestamps: &[i64]) -> Bytes {
 fn fill(mut builder: BatchBuilder, values: &[impl AsRef<str>]) -> Bytes {
     let now = now_ms();
     for value in values {
-        builder.push(now, None, Some(value.as_ref().as_bytes()), &[]);
+        let value = value.as_ref();
+        let key = value.split_once('=').map(|(key, _)| key.as_bytes());
+        builder.push(now, key, (!value.ends_with('=')).then_some(value.as_bytes()), &[]);
     }
     builder.finish()
 }
