@@ -64,7 +64,7 @@ func (c franzClient) produce(records iter.Seq[record], codec string, idempotent 
 func (c franzClient) consume(partition int32, from int64, count int) []record {
 	consumer := c.connect(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{
 		c.topic: {partition: kgo.NewOffset().At(from)},
-	}))
+	}), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	defer consumer.Close()
 	var records []record
 	for len(records) < count {

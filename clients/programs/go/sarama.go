@@ -54,7 +54,9 @@ func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent
 }
 
 func (c saramaClient) consume(partition int32, from int64, count int) []record {
-	consumer := must(sarama.NewConsumer(c.bootstrap, saramaConfig()))
+	config := saramaConfig()
+	config.Consumer.IsolationLevel = sarama.ReadCommitted
+	consumer := must(sarama.NewConsumer(c.bootstrap, config))
 	source := must(consumer.ConsumePartition(c.topic, partition, from))
 	var records []record
 	for len(records) < count {

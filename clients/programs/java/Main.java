@@ -61,6 +61,7 @@ public final class Main {
 
     private void consume(int partition, long from, int count) {
         var source = new TopicPartition(topic, partition);
+        settings.put("isolation.level", "read_committed");
         try (var consumer = consumer()) {
             consumer.assign(List.of(source));
             consumer.seek(source, from);

@@ -1,6 +1,7 @@
 // The common command line (clients/README.md) on kafkajs.
 import { text } from "node:stream/consumers";
 import kafkajs from "kafkajs";
+import Batch from "kafkajs/src/consumer/batch.js";
 import snappy from "kafkajs-snappy";
 import { format, parse } from "./lines.js";
 
@@ -59,12 +60,13 @@ async function consume(partitionWord, from, count) {
     while (read < Number(count)) {
       const partitions = [{ partition, fetchOffset: String(next), maxBytes: 1 << 20 }];
       const { responses } = await leader.fetch({ topics: [{ topic, partitions }] });
-      const { messages } = responses[0].partitions[0];
-      // A batch comes whole, even when the offset asked for is inside it.
-      for (const message of messages.filter(({ offset }) => Number(offset) >= next)) {
+      const batch = new Batch(topic, String(next), responses[0].partitions[0]);
+      for (const message of batch.messages) {
         console.log(format(partition, message));
-        next = Number(message.offset) + 1;
         read += 1;
+      }
+      if (batch.rawMessages.length > 0) {
+        next = Number(batch.lastOffset()) + 1;
       }
     }
   });

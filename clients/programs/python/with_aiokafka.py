@@ -38,7 +38,9 @@ class Aiokafka(Client):
     def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
         async def fetch() -> list[Any]:
             source = TopicPartition(self.topic, partition)
-            async with AIOKafkaConsumer(bootstrap_servers=self.bootstrap) as consumer:
+            async with AIOKafkaConsumer(
+                bootstrap_servers=self.bootstrap, isolation_level="read_committed"
+            ) as consumer:
                 consumer.assign([source])
                 consumer.seek(source, start)
                 return [await consumer.getone() for _ in range(count)]

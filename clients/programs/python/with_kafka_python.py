@@ -33,7 +33,8 @@ class KafkaPython(Client):
 
     def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
         source = TopicPartition(self.topic, partition)
-        with closing(KafkaConsumer(bootstrap_servers=self.bootstrap)) as consumer:
+        consumer = KafkaConsumer(bootstrap_servers=self.bootstrap, isolation_level="read_committed")
+        with closing(consumer):
             consumer.assign([source])
             consumer.seek(source, start)
             return [
