@@ -12,8 +12,10 @@ use crate::{
     groups::{GroupCoordinator, GroupFact, GroupSettings, Groups, RequestContext},
     partition::{Marker, TransactionSerial},
     settings::Settings,
-    transactions::{Change, TransactionCoordinator, TransactionFact, Transactions},
+    transactions::{Change, ConnectionId, TransactionCoordinator, TransactionFact, Transactions},
 };
+
+const MAX_STAGING_CONNECTIONS: usize = 1 << 16;
 
 /// The transaction in which each producer has staged offsets.
 type Staged = BTreeMap<ProducerId, TransactionSerial>;
@@ -52,11 +54,21 @@ impl Shard {
     }
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub enum Staging {
+    Answered(TxnOffsetCommitResponse),
+    /// It may hold an offset that a later request has replaced, so its connection is to be closed.
+    FromOlderConnection,
+}
+
 /// Lives for one term.
 pub struct ShardLeader {
     pub transactions: TransactionCoordinator,
     pub groups: GroupCoordinator,
     staged: Staged,
+    /// The newest over which each producer has staged offsets. These requests have no sequence, so
+    /// nothing else tells a late one from the next.
+    staging_connections: BTreeMap<ProducerId, ConnectionId>,
     facts: Vec<ShardFact>,
 }
 
@@ -67,6 +79,7 @@ impl ShardLeader {
             transactions: TransactionCoordinator::new(transactions, settings.clone(), number, epoch, now_ms),
             groups: GroupCoordinator::new(groups, GroupSettings::from(&**settings), now_ms, seed),
             staged,
+            staging_connections: BTreeMap::new(),
             facts: Vec::new(),
         }
     }
@@ -84,13 +97,21 @@ impl ShardLeader {
         cx: &RequestContext,
         request: &TxnOffsetCommitRequest,
         serial: TransactionSerial,
-    ) -> TxnOffsetCommitResponse {
-        let response = self.groups.txn_offset_commit(cx, request);
+        connection: ConnectionId,
+    ) -> Staging {
         let producer_id = request.producer_id;
+        if self.staging_connections.get(&producer_id).is_some_and(|newest| connection < *newest) {
+            return Staging::FromOlderConnection;
+        }
+        if self.staging_connections.len() == MAX_STAGING_CONNECTIONS {
+            self.staging_connections.pop_first();
+        }
+        self.staging_connections.insert(producer_id, connection);
+        let response = self.groups.txn_offset_commit(cx, request);
         if self.groups.has_staged(producer_id) && self.staged.insert(producer_id, serial) != Some(serial) {
             self.facts.push(ShardFact::Staged(producer_id, serial));
         }
-        response
+        Staging::Answered(response)
     }
 
     /// A marker of an earlier transaction leaves the staged offsets alone.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rules::{Refusal, groups::RequestContext, transactions::ProducerIdentity};
-use wire::messages::txn_offset_commit::{TxnOffsetCommitRequest, TxnOffsetCommitResponse};
+use rules::{Refusal, groups::RequestContext, shard::Staging, transactions::ProducerIdentity};
+use wire::messages::txn_offset_commit::TxnOffsetCommitRequest;
 
 use super::Leading;
 use crate::{
@@ -38,7 +38,7 @@ pub struct StageOffsets {
     pub request: TxnOffsetCommitRequest,
     pub transaction: InTransaction,
     pub connection: Arc<Connection>,
-    pub reply: Reply<Result<TxnOffsetCommitResponse, Refusal>>,
+    pub reply: Reply<Result<Staging, Refusal>>,
 }
 
 impl Leading {
@@ -53,9 +53,11 @@ impl Leading {
 
     pub(super) fn vouched(&mut self, cx: &mut Context, vouched: Vouched) {
         let Some(Released { outcome, first, behind }) = self.vouching.release(vouched) else { return };
-        let outcome = outcome.map(|serial| self.rules.stage_offsets(&first.client.context(cx), &first.request, serial));
+        let StageOffsets { client, request, connection, reply, .. } = *first;
+        let outcome =
+            outcome.map(|serial| self.rules.stage_offsets(&client.context(cx), &request, serial, connection.id()));
         self.propose(cx);
-        cx.reply(first.reply, outcome);
+        cx.reply(reply, outcome);
         behind.into_iter().for_each(|stage| self.stage_offsets(cx, stage));
     }
 }

@@ -40,6 +40,8 @@ pub enum Close {
     Unacknowledged(ErrorCode),
     #[error("its EndTxn may be meant for an earlier transaction than the one that a newer connection opened")]
     LateEndTxn,
+    #[error("its TxnOffsetCommit may be older than one that a newer connection has sent")]
+    LateOffsets,
 }
 
 /// The controller and the coordinators drop a reply only while the node stops.

@@ -1,6 +1,7 @@
 //! Groups' offsets: committing them, plainly or in a transaction, and reading and deleting them.
 
 use node::{Command, InTransaction, ShardCommand, StageOffsets};
+use rules::shard::Staging;
 use wire::{
     ErrorCode,
     messages::{offset_commit::*, offset_delete::*, offset_fetch::*, txn_offset_commit::*},
@@ -44,7 +45,8 @@ impl Serve for TxnOffsetCommitRequest {
         let error_code = match call.engine().room().await {
             Err(_) => VERSIONS.retry,
             Ok(()) => match call.engine().ask(call.shard_of(&self.group_id), stage).await? {
-                Ok(response) => return Ok(response),
+                Ok(Staging::Answered(response)) => return Ok(response),
+                Ok(Staging::FromOlderConnection) => return Err(Close::LateOffsets),
                 Err(refusal) => VERSIONS.code_for(refusal.code, call.version()),
             },
         };

@@ -1,0 +1,8 @@
+//! The transaction coordinator where a running broker is slow or hard to steer: the last epochs,
+//! long waits, late requests and changes of leader.
+
+mod epochs;
+mod late;
+mod replay;
+mod shard;
+mod time;
