@@ -37,8 +37,8 @@ struct Landing {
 pub struct TransactionCoordinator {
     pub(super) state: Transactions,
     pub(super) settings: Arc<Settings>,
-    /// For open transactions under the first version.
-    pub(super) opened_by: BTreeMap<TransactionalId, ConnectionId>,
+    /// The newest that has added to each open transaction, under the first version.
+    pub(super) added_by: BTreeMap<TransactionalId, ConnectionId>,
     shard: u16,
     epoch: i32,
     landings: BTreeMap<TransactionalId, Landing>,
@@ -53,7 +53,7 @@ impl TransactionCoordinator {
         let mut coordinator = Self {
             state,
             settings,
-            opened_by: BTreeMap::new(),
+            added_by: BTreeMap::new(),
             shard,
             epoch,
             landings: BTreeMap::new(),
@@ -132,7 +132,7 @@ impl TransactionCoordinator {
             self.deadlines.remove(&(due_ms, id.clone()));
         }
         match change {
-            Change::Decided { .. } => drop(self.opened_by.remove(id)),
+            Change::Decided { .. } => drop(self.added_by.remove(id)),
             Change::Completed => drop(self.landings.remove(id)),
             _ => {}
         }

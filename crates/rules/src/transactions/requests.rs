@@ -100,8 +100,10 @@ impl TransactionCoordinator {
         if opens || !participants.is_empty() {
             self.record(id, Change::Added(participants), now_ms);
         }
-        if let Some(connection) = connection.filter(|_| opens) {
-            self.opened_by.insert(id.clone(), connection);
+        // The one that opens it may itself be late, and older than a late EndTxn.
+        if let Some(connection) = connection {
+            let newest = self.added_by.entry(id.clone()).or_default();
+            *newest = connection.max(*newest);
         }
         Ok(self.owned_by(id, producer)?.serial)
     }
@@ -144,7 +146,7 @@ impl TransactionCoordinator {
         } else {
             match transaction.phase {
                 _ if !is_current => return fenced(),
-                Phase::Ongoing { .. } if self.opened_by.get(id).is_some_and(|opener| connection < *opener) => {
+                Phase::Ongoing { .. } if self.added_by.get(id).is_some_and(|newest| connection < *newest) => {
                     return Ok(Ending::FromOlderConnection);
                 }
                 Phase::Ongoing { .. } => self.record(id, Change::Decided { commit, next: producer }, now_ms),

@@ -25,6 +25,18 @@ fn an_end_from_before_the_transaction_was_opened_decides_nothing() {
 }
 
 #[test]
+fn a_late_add_does_not_let_a_late_end_in() {
+    let s = &mut Shard::new();
+    let producer = s.initialize(None).unwrap();
+    for connection in [1, 3, 1] {
+        s.connection = connection;
+        s.add(producer, 0).unwrap();
+    }
+    s.connection = 2;
+    assert_eq!(s.end(First, producer, COMMIT), Ok(FromOlderConnection));
+}
+
+#[test]
 fn offsets_from_an_older_connection_do_not_replace_those_from_a_newer_one() {
     let mut leader = ShardLeader::new(&Default::default(), &Arc::default(), 0, 1, 0, 0);
     let cx = RequestContext { now_ms: 0, client_id: "", client_host: "", version: 3, topics: &Catalog::default() };

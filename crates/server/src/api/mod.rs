@@ -38,7 +38,7 @@ pub enum Close {
     UnknownApi(i16),
     #[error("a write with acks=0 failed with {0}")]
     Unacknowledged(ErrorCode),
-    #[error("its EndTxn may be meant for an earlier transaction than the one that a newer connection opened")]
+    #[error("its EndTxn may be meant for an earlier transaction than the one that a newer connection added to")]
     LateEndTxn,
     #[error("its TxnOffsetCommit may be older than one that a newer connection has sent")]
     LateOffsets,
