@@ -64,7 +64,9 @@ impl ControllerHost {
         }
     }
 
-    pub fn lead(&mut self, cx: &mut Context) {
+    /// Does not wait for the election. That needs room in the journal, and the mover can make
+    /// none until every group is hosted. A sole voter has applied all that it stored by now.
+    pub fn publish_recovered(&mut self, cx: &mut Context) {
         let catalog = self.view.catalog.clone();
         for topic in catalog.topics() {
             self.add_topic(cx, topic);
@@ -72,7 +74,10 @@ impl ControllerHost {
         if !catalog.nodes().is_empty() {
             self.publish(cx, Difference::Everything);
         }
-        propose(cx, self.leader.insert(Controller::new(catalog, cx.node.me)));
+    }
+
+    pub fn lead(&mut self, cx: &mut Context) {
+        propose(cx, self.leader.insert(Controller::new(self.view.catalog.clone(), cx.node.me)));
     }
 
     fn add_topic(&mut self, cx: &mut Context, topic: &Arc<Topic>) -> Option<Arc<TopicView>> {

@@ -7,8 +7,9 @@ use store::GroupId;
 
 use super::Worker;
 use crate::{
-    Change, Fault, TopicView,
+    CONTROLLER, Change, Fault, TopicView,
     context::Context,
+    controller::ControllerHost,
     group::{Group, Host},
     partition::PartitionHost,
     replica::{Replica, Restored},
@@ -42,12 +43,18 @@ impl Worker {
         }
     }
 
+    pub(super) fn host_controller(&mut self) {
+        self.host(CONTROLLER, |restored| Host::Controller(Box::new(ControllerHost::new(restored.state))));
+        self.settle();
+        self.touch(CONTROLLER, |Group { replica, host, .. }, node| {
+            if let Host::Controller(controller) = host {
+                controller.publish_recovered(&mut Context { replica, node });
+            }
+        });
+    }
+
     /// Starts a group if it is this worker's.
-    pub(super) fn host<State: Default + DeserializeOwned>(
-        &mut self,
-        id: GroupId,
-        host: impl FnOnce(Restored<State>) -> Host,
-    ) {
+    fn host<State: Default + DeserializeOwned>(&mut self, id: GroupId, host: impl FnOnce(Restored<State>) -> Host) {
         if !self.owns(id) {
             return;
         }

@@ -15,7 +15,6 @@ use store::{GroupId, Handover, Identity, Moved, RecoveredGroup};
 use crate::{
     CONTROLLER, Command, Effects, Event, Fault,
     context::{Context, Surroundings},
-    controller::ControllerHost,
     group::{Group, Host},
     partition::PartitionHost,
 };
@@ -71,8 +70,7 @@ impl Worker {
         for (id, stored) in recovered {
             all[owner_of(id, workers)].dormant.insert(id, stored);
         }
-        all[owner_of(CONTROLLER, workers)]
-            .host(CONTROLLER, |restored| Host::Controller(Box::new(ControllerHost::new(restored.state))));
+        all[owner_of(CONTROLLER, workers)].host_controller();
         all
     }
 
