@@ -7,6 +7,7 @@ use bytes::Bytes;
 use crate::{
     blocks::{BLOCK_BYTES, aligned, whole_blocks},
     error::{Damage, Error},
+    window::Window,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -139,12 +140,12 @@ impl OpenFile {
         Ok(buffer.freeze().slice(lead..end))
     }
 
-    /// Makes the file's whole blocks durable, then reads them from the device.
-    pub fn read_durable(&self) -> Result<Bytes, Error> {
+    /// Makes the file's whole blocks durable, to be read from the device.
+    pub fn durable_blocks(&self) -> Result<Window, Error> {
         self.sync()?;
         self.file.drop_cache().map_err(self.failed("read"))?;
         let length = self.length()?;
-        self.read(0..length - length % BLOCK_BYTES as u64)
+        Ok(Window::up_to(length - length % BLOCK_BYTES as u64))
     }
 
     pub fn write_at(&self, bytes: &[u8], position: u64) -> Result<(), Error> {

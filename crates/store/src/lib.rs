@@ -19,6 +19,7 @@ mod reader;
 mod recovery;
 mod rewriter;
 mod segment;
+mod window;
 mod write;
 
 pub use blocks::BLOCK_BYTES;

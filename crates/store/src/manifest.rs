@@ -104,22 +104,22 @@ impl Manifest {
     }
 
     fn read(&self) -> Result<(Contents, u64), Error> {
-        let bytes = self.file.read_durable()?;
         let mut oldest_journal_file = None;
         let mut latest = BTreeMap::new();
-        let end = write::scan(self.salt, &bytes, |position, frame| match frame.kind {
+        let end = write::scan(self.salt, &self.file, |position, frame| match frame.kind {
             Kind::JournalStart => oldest_journal_file = Some(frame.index),
-            Kind::Checkpoint => drop(latest.insert(frame.group, (position, frame.payload()))),
+            Kind::Checkpoint => {
+                drop(latest.insert(frame.group, (position, postcard::from_bytes::<Checkpoint>(frame.payload()))))
+            }
             Kind::Forget => drop(latest.remove(&frame.group)),
             Kind::Entry | Kind::Vote | Kind::Padding => {}
-        })
-        .map_err(|position| self.file.damage(position, "a synced write does not match its checksum"))?;
+        })?;
         let oldest_journal_file = oldest_journal_file
             .filter(|_| end.position >= self.position)
             .ok_or_else(|| self.file.damage(end.position, "a synced write is missing"))?;
         let checkpoints = latest
             .into_iter()
-            .map(|(group, (position, encoded))| match postcard::from_bytes(encoded) {
+            .map(|(group, (position, decoded))| match decoded {
                 Ok(checkpoint) => Ok((group, checkpoint)),
                 Err(_) => Err(self.file.damage(position, "a checkpoint cannot be decoded")),
             })

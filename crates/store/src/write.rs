@@ -13,6 +13,8 @@ use crc_fast::crc32_iscsi;
 
 use crate::{
     blocks::{BLOCK_BYTES, whole_blocks},
+    disk::OpenFile,
+    error::Error,
     frame::{Frame, FrameView},
 };
 
@@ -66,9 +68,9 @@ struct Header {
     closes: bool,
 }
 
-fn header_at(salt: Salt, file: &[u8], position: usize) -> Option<Header> {
-    let mut header = file.get(position..position + HEADER_BYTES)?;
-    (header.get_u32_le() == salt.checksum(position as u64, header)).then(|| Header {
+fn parse_header(salt: Salt, position: u64, bytes: &[u8]) -> Option<Header> {
+    let mut header = bytes.get(..HEADER_BYTES)?;
+    (header.get_u32_le() == salt.checksum(position, header)).then(|| Header {
         frame_bytes: header.get_u32_le() as usize,
         digest: header.get_u32_le(),
         closes: header.get_u32_le() != 0,
@@ -76,7 +78,7 @@ fn header_at(salt: Salt, file: &[u8], position: usize) -> Option<Header> {
 }
 
 pub fn starts_with_write(salt: Salt, file: &[u8]) -> bool {
-    header_at(salt, file, 0).is_some()
+    parse_header(salt, 0, file).is_some()
 }
 
 /// Where a file's whole writes end.
@@ -87,50 +89,51 @@ pub struct End {
     pub sealed: bool,
     /// The length of the unfinished write that lies at `position`, if its header survived.
     pub torn_bytes: Option<u64>,
+    /// Of the file's whole blocks.
+    pub file_bytes: u64,
 }
 
-/// Visits each frame of each whole write, with its position.
+/// Makes the file durable, and visits each frame of each whole write, with its position.
 ///
-/// Fails with the position of the first bad byte range that a later write proves was durable.
-pub fn scan<'a>(salt: Salt, file: &'a [u8], mut visit: impl FnMut(u64, FrameView<'a>)) -> Result<End, u64> {
-    let mut end = End { position: 0, closed: false, sealed: true, torn_bytes: None };
-    let mut frames = Vec::new();
+/// Fails at the first bad byte range that a later write proves was durable.
+pub fn scan(salt: Salt, file: &OpenFile, mut visit: impl FnMut(u64, FrameView<'_>)) -> Result<End, Error> {
+    let mut window = file.durable_blocks()?;
+    let mut end = End { position: 0, closed: false, sealed: true, torn_bytes: None, file_bytes: window.end };
     let bad_position = loop {
-        let position = end.position as usize;
-        let Some(header) = header_at(salt, file, position) else { break position };
-        let length = whole_blocks(HEADER_BYTES + header.frame_bytes) as u64;
-        if let Err(bad_position) = read_frames(file, position, &header, &mut frames) {
-            end.torn_bytes = Some(length);
-            break bad_position;
+        let Some(header) = parse_header(salt, end.position, &window.get(file, end.position, HEADER_BYTES)?) else {
+            break end.position;
+        };
+        let length = whole_blocks(HEADER_BYTES + header.frame_bytes);
+        match frames_of(&window.get(file, end.position, length)?, &header) {
+            Ok(frames) => frames.into_iter().for_each(|(start, frame)| visit(end.position + start as u64, frame)),
+            Err(bad_start) => {
+                end.torn_bytes = Some(length as u64);
+                break end.position + bad_start as u64;
+            }
         }
-        end.position += length;
-        end.sealed = frames.is_empty();
-        frames.drain(..).for_each(|(position, frame)| visit(position, frame));
+        end.position += length as u64;
+        end.sealed = header.frame_bytes == 0;
         if header.closes {
             return Ok(End { closed: true, ..end });
         }
     };
-    let mut later = (end.position as usize + BLOCK_BYTES..file.len()).step_by(BLOCK_BYTES);
-    if later.any(|position| header_at(salt, file, position).is_some()) {
-        return Err(bad_position as u64);
+    for later in (end.position + BLOCK_BYTES as u64..end.file_bytes).step_by(BLOCK_BYTES) {
+        if parse_header(salt, later, &window.get(file, later, HEADER_BYTES)?).is_some() {
+            return Err(file.damage(bad_position, "a synced write does not match its checksum"));
+        }
     }
     Ok(end)
 }
 
-fn read_frames<'a>(
-    file: &'a [u8],
-    start: usize,
-    header: &Header,
-    frames: &mut Vec<(u64, FrameView<'a>)>,
-) -> Result<(), usize> {
-    let mut position = start + HEADER_BYTES;
-    let end = position + header.frame_bytes;
-    let mut digest = 0;
-    while position < end {
-        let frame = file.get(position..end).and_then(FrameView::verified).ok_or(position)?;
+/// One write's frames and where each starts in it, or else where it goes wrong.
+fn frames_of<'a>(write: &'a [u8], header: &Header) -> Result<Vec<(usize, FrameView<'a>)>, usize> {
+    let (mut start, end) = (HEADER_BYTES, HEADER_BYTES + header.frame_bytes);
+    let (mut frames, mut digest) = (Vec::new(), 0);
+    while start < end {
+        let frame = write.get(start..end).and_then(FrameView::verified).ok_or(start)?;
         digest = chain(digest, frame.checksum);
-        frames.push((position as u64, frame));
-        position += frame.bytes.len();
+        frames.push((start, frame));
+        start += frame.bytes.len();
     }
-    if digest == header.digest { Ok(()) } else { Err(start) }
+    if digest == header.digest { Ok(frames) } else { Err(0) }
 }

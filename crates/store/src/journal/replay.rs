@@ -62,14 +62,12 @@ pub fn replay(
 
 fn replay_file(files: &JournalFiles, number: u64, visit: &mut impl FnMut(Place, FrameView<'_>)) -> Result<End, Error> {
     let file = files.directory.open(&file_name(number), Access::Blocks)?;
-    let bytes = file.read_durable()?;
-    let end = write::scan(files.salt(number), &bytes, |position, frame| {
+    let end = write::scan(files.salt(number), &file, |position, frame| {
         visit(Place { file: number, position: position as u32, length: frame.bytes.len() as u32 }, frame);
-    })
-    .map_err(|position| file.damage(position, "a synced write does not match its checksum"))?;
+    })?;
     // Space is allocated ahead of every write, so no crash leaves one at the file's end.
-    if end.position + end.torn_bytes.unwrap_or(0) >= bytes.len() as u64 {
-        return Err(file.damage(bytes.len() as u64, "the file was cut short"));
+    if end.position + end.torn_bytes.unwrap_or(0) >= end.file_bytes {
+        return Err(file.damage(end.file_bytes, "the file was cut short"));
     }
     Ok(end)
 }

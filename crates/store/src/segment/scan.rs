@@ -9,9 +9,8 @@ use crate::{
     disk::{Access, Directory, OpenFile},
     error::Error,
     frame::{self, FrameView, GroupId},
+    window::Window,
 };
-
-const WINDOW_BYTES: u64 = 1 << 20;
 
 fn verify<'a>(file: &OpenFile, group: GroupId, bytes: &'a [u8], position: u64) -> Result<FrameView<'a>, Error> {
     FrameView::verified(bytes)
@@ -42,32 +41,25 @@ pub fn visit_frames(
 pub struct Frames {
     file: OpenFile,
     group: GroupId,
-    unread: Range<u64>,
-    /// The start of what is unread.
-    window: Bytes,
+    position: u64,
+    window: Window,
 }
 
 impl Frames {
     pub fn open(directory: &Directory, group: GroupId, segment: &SegmentFile) -> Result<Self, Error> {
         let file = directory.open(&segment.id.data_name(), Access::Blocks)?;
-        Ok(Self { file, group, unread: 0..segment.length, window: Bytes::new() })
+        Ok(Self { file, group, position: 0, window: Window::up_to(segment.length) })
     }
 
     /// The bytes of one verified frame.
     pub fn read_next(&mut self) -> Result<Option<Bytes>, Error> {
-        if self.unread.is_empty() {
+        if self.position == self.window.end {
             return Ok(None);
         }
-        let Range { start, end } = self.unread;
-        // The first read may only bring the header, and with it the length.
-        for _ in 0..2 {
-            let claimed = self.window.first_chunk().map_or(frame::HEADER_BYTES, FrameView::claimed_length);
-            if self.window.len() < claimed {
-                self.window = self.file.read(start..end.min(start + WINDOW_BYTES.max(claimed as u64)))?;
-            }
-        }
-        let length = verify(&self.file, self.group, &self.window, start)?.bytes.len();
-        self.unread.start += length as u64;
-        Ok(Some(self.window.split_to(length)))
+        let header = self.window.get(&self.file, self.position, frame::HEADER_BYTES)?;
+        let claimed = header.first_chunk().map_or(0, FrameView::claimed_length);
+        let bytes = self.window.get(&self.file, self.position, claimed)?;
+        self.position += verify(&self.file, self.group, &bytes, self.position)?.bytes.len() as u64;
+        Ok(Some(bytes))
     }
 }
