@@ -10,7 +10,7 @@ use rules::{
 use store::Identity;
 use tokio::sync::Semaphore;
 
-use crate::{Address, engine::Engine, frames::RequestMemory};
+use crate::{Address, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
 const FETCH_MEMORY_BYTES: usize = 128 << 20;
@@ -25,6 +25,7 @@ pub struct Broker {
     pub given_settings: Given,
     pub request_memory: RequestMemory,
     pub fetch_memory: Arc<Semaphore>,
+    pub read_ahead: Arc<ReadAhead>,
 }
 
 impl Broker {
@@ -42,6 +43,7 @@ impl Broker {
             advertised,
             request_memory: RequestMemory::new(&settings),
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
+            read_ahead: Arc::default(),
             settings,
             given_settings,
         }

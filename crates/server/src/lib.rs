@@ -10,6 +10,7 @@ mod connection;
 mod engine;
 mod error;
 mod frames;
+mod read_ahead;
 mod serve;
 
 pub use config::{Address, Config};

@@ -94,13 +94,27 @@ pub struct LogHandover(pub(crate) Vec<(SegmentFile, Vec<Extent>)>);
 pub struct ReadPlan {
     pub(crate) group: GroupId,
     pub(crate) from_offset: i64,
-    pub(crate) until_offset: i64,
+    pub until_offset: i64,
     pub(crate) file: Option<SegmentFile>,
     pub(crate) journal: Vec<Extent>,
     /// About how much the plan holds.
     pub batch_bytes: u64,
     /// Records follow that the plan does not hold.
     pub has_more: bool,
+}
+
+impl ReadPlan {
+    /// The file and the offset at which it starts, unless it lies wholly in the journal.
+    pub fn start_in_segment(&self) -> Option<(SegmentId, i64)> {
+        self.file.map(|file| (file.id, self.from_offset))
+    }
+
+    /// What is left of its segment's file once a read has got to `offset`.
+    pub fn rest_of_file(&self, offset: i64) -> Option<Self> {
+        let file = self.file.filter(|file| offset < file.span.end_offset.min(self.until_offset))?;
+        let batch_bytes = share_of(&file, offset, self.until_offset);
+        Some(Self { from_offset: offset, journal: Vec::new(), batch_bytes, ..*self })
+    }
 }
 
 pub struct Log {

@@ -15,7 +15,7 @@ use super::{
     Call, Close, Serve,
     partitions::{find_partition, find_topic, isolation, off_thread, outcome, report_failure},
 };
-use crate::{clock::millis, engine::Engine};
+use crate::{broker::Broker, clock::millis, engine::Engine};
 
 const FIRST_WITH_STORAGE_ERROR: i16 = 6;
 const FIRST_WITH_TOPIC_IDS: i16 = 13;
@@ -54,7 +54,7 @@ impl Serve for FetchRequest {
         let (looks, reads) = loop {
             let looks = look_until_enough(engine, &wanted, isolation, min_bytes, deadline).await;
             let max_bytes = reserve_memory(call, available_bytes(&wanted, &looks).max(GUARANTEED_BYTES).min(max_bytes));
-            match read(engine, &wanted, &looks, max_bytes).await {
+            match read(call.broker(), &wanted, &looks, max_bytes).await {
                 Ok(reads) => break (looks, reads),
                 Err((position, failure)) => {
                     let group = wanted[position].group.clone().expect("it had a plan");
@@ -146,7 +146,7 @@ fn reserve_memory(call: &mut Call, bytes: usize) -> usize {
 
 /// Reads in request order, until `max_bytes` are used. Fails with the position of a partition.
 async fn read(
-    engine: &Engine,
+    broker: &Broker,
     wanted: &[Wanted],
     looks: &[Look],
     max_bytes: usize,
@@ -158,16 +158,26 @@ async fn read(
         if limit == 0 && !is_first {
             continue;
         }
-        reads[position] = match engine.reader.read_from_memory(plan, limit, is_first) {
-            Some(read) => read,
-            None => {
-                let (reader, plan) = (engine.reader.clone(), plan.clone());
-                off_thread(move || reader.read(&plan, limit, is_first)).await.map_err(|failure| (position, failure))?
-            }
-        };
+        reads[position] = read_one(broker, plan, limit, is_first).await.map_err(|failure| (position, failure))?;
         used_bytes += reads[position].bytes;
     }
+    let next = plans(wanted, looks)
+        .filter(|(position, ..)| reads[*position].bytes > 0)
+        .filter_map(|(position, plan, limit)| Some((plan.rest_of_file(reads[position].end_offset)?, limit)));
+    broker.read_ahead.start(&broker.engine.reader, next);
     Ok(reads)
+}
+
+async fn read_one(broker: &Broker, plan: &ReadPlan, limit: usize, is_first: bool) -> Result<Batches, ReadFailure> {
+    let reader = &broker.engine.reader;
+    if let Some(read) = reader.read_from_memory(plan, limit, is_first) {
+        return Ok(read);
+    }
+    if let Some(read) = broker.read_ahead.take(plan, limit).await {
+        return Ok(read);
+    }
+    let (reader, plan) = (reader.clone(), plan.clone());
+    off_thread(move || reader.read(&plan, limit, is_first)).await
 }
 
 fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolation, version: i16) -> PartitionData {

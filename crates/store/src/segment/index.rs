@@ -17,6 +17,8 @@ use crate::{
 
 const SPACING_BYTES: u64 = 64 << 10;
 const MARK_BYTES: usize = 36;
+/// Read at once, which saves the last steps of a search their system calls.
+const PAGE_BYTES: usize = 128 * MARK_BYTES;
 
 /// The start of a frame, and what lies before it in the segment.
 #[derive(Debug, Clone, Copy)]
@@ -91,13 +93,15 @@ pub struct Index<'a> {
     group: GroupId,
     segment: &'a SegmentFile,
     stored: Option<OpenFile>,
+    /// The latest that was read, with its position.
+    page: Option<(usize, Vec<u8>)>,
     rebuilt: Option<NewMarks>,
 }
 
 impl<'a> Index<'a> {
     pub fn open(directory: &'a Directory, group: GroupId, segment: &'a SegmentFile) -> Self {
         let stored = (segment.marks > 0).then(|| directory.open(&segment.id.index_name(), Access::Bytes).ok());
-        Self { directory, group, segment, stored: stored.flatten(), rebuilt: None }
+        Self { directory, group, segment, stored: stored.flatten(), page: None, rebuilt: None }
     }
 
     /// Whole frames that hold the batch at `offset` and about `bytes` from there on, and the
@@ -107,7 +111,8 @@ impl<'a> Index<'a> {
         let (start, next) = (self.mark(first)?, self.mark(first + 1)?);
         let latest_start = if start.end_offset_before == offset { start.position } else { next.position };
         let limit = latest_start.saturating_add(bytes as u64);
-        let last = self.last_where(first + 1..self.segment.marks + 1, |mark| mark.position <= limit)?;
+        let most_marks = (bytes as u64 / SPACING_BYTES + 1).min((self.segment.marks - first).into()) as u32;
+        let last = self.last_where(first + 1..first + 1 + most_marks, |mark| mark.position <= limit)?;
         Ok((start.position..self.mark(last)?.position, next.end_offset_before))
     }
 
@@ -136,11 +141,7 @@ impl<'a> Index<'a> {
             return Ok(Mark::before(self.segment, 0));
         }
         let position = (number as usize - 1) * MARK_BYTES;
-        let mut bytes = [0; MARK_BYTES];
-        if let Some(file) = &self.stored
-            && file.read_exact_at(&mut bytes, position as u64).is_ok()
-            && let Some(mark) = Mark::decode(&bytes)
-        {
+        if let Some(mark) = self.stored_mark(position) {
             return Ok(mark);
         }
         if self.rebuilt.is_none() {
@@ -150,6 +151,16 @@ impl<'a> Index<'a> {
         rebuilt.and_then(Mark::decode).ok_or_else(|| {
             self.directory.damage(&self.segment.id.data_name(), 0, "it holds less than the manifest records")
         })
+    }
+
+    fn stored_mark(&mut self, position: usize) -> Option<Mark> {
+        let page_start = position - position % PAGE_BYTES;
+        if self.page.as_ref().is_none_or(|(start, _)| *start != page_start) {
+            let mut bytes = vec![0; PAGE_BYTES.min(self.segment.marks as usize * MARK_BYTES - page_start)];
+            self.stored.as_ref()?.read_exact_at(&mut bytes, page_start as u64).ok()?;
+            self.page = Some((page_start, bytes));
+        }
+        Mark::decode(self.page.as_ref()?.1[position - page_start..].first_chunk()?)
     }
 
     fn rebuild(&self) -> Result<NewMarks, Error> {
