@@ -36,7 +36,7 @@ impl Running {
             reader,
             mailboxes,
             view: Default::default(),
-            journal: Arc::default(),
+            journal: Arc::new(journal::JournalQueue::new(journal)),
             mover: chore_sender,
             in_flight: Arc::new(Semaphore::new(files.in_flight_bytes())),
             files,
@@ -52,7 +52,7 @@ impl Running {
             let thread = thread::Builder::new().name(name.into());
             thread.spawn(move || report(work(&engine).map_err(Error::from))).map_err(Error::Thread)
         };
-        spawn("journal", Box::new(|engine| journal::run(engine, journal)))?;
+        spawn("journal", Box::new(journal::run))?;
         spawn("mover", Box::new(|engine| mover::run(engine, mover, chores)))?;
         let (keeps_cleaner_running, running) = mpsc::channel();
         if let Some(cleaner) = Cleaner::new(engine.reader.rewriter(), settings) {
@@ -62,8 +62,7 @@ impl Running {
         let workers = Worker::start_all(workers, &identity, groups, settings, now_ms(), seed).into_iter().zip(inboxes);
         let workers = workers.map(|(worker, inbox)| {
             let (engine, report) = (engine.clone(), reporter());
-            tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await.map_err(Error::from)) })
-                .abort_handle()
+            tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await) }).abort_handle()
         });
         Ok(Self { workers: workers.collect(), engine, faults, keeps_cleaner_running })
     }

@@ -2,14 +2,17 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use node::{Effects, Event, Fault, Worker};
+use node::{Effects, Event, Worker};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel},
     time::{Instant, sleep},
 };
 
 use super::{Chore, Engine, journal::Starter};
-use crate::clock::{millis, now_ms};
+use crate::{
+    Error,
+    clock::{millis, now_ms},
+};
 
 const EVENTS_PER_FLUSH: usize = 1024;
 /// Deadlines are by the wall clock, which may jump during a sleep.
@@ -40,7 +43,8 @@ impl Mailbox {
     }
 }
 
-pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiver<Letter>) -> Result<(), Fault> {
+pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiver<Letter>) -> Result<(), Error> {
+    let is_alone = engine.mailboxes.len() == 1;
     let mut letters: Vec<Letter> = Vec::new();
     let mut alarm = pin!(sleep(Duration::ZERO));
     let mut alarm_ms = i64::MAX;
@@ -51,7 +55,15 @@ pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiv
             worker.handle(event, now_ms);
             starters.extend(starter);
         }
-        carry_out(engine, worker.flush(now_ms)?, starters);
+        let effects = worker.flush(now_ms)?;
+        let has_frames = !effects.frames.is_empty();
+        // Only a starter that was made here is passed on, so that no frame waits for more than one hop.
+        let own_starter = (has_frames && !is_alone && starters.is_empty()).then(|| engine.journal.starter());
+        carry_out(engine, effects, own_starter);
+        drop(starters);
+        if has_frames && is_alone {
+            engine.journal.write_or_wake(engine)?;
+        }
         if worker.next_deadline() < alarm_ms {
             alarm_ms = worker.next_deadline();
             alarm.as_mut().reset(Instant::now() + millis(alarm_ms - now_ms).min(LONGEST_SLEEP));
@@ -64,26 +76,19 @@ pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiv
     }
 }
 
-/// The journal starts on the frames when `starters` are dropped, here and in whichever workers get them.
-fn carry_out(engine: &Engine, effects: Effects, mut starters: Vec<Arc<Starter>>) {
+/// The journal starts on the frames when `starter` is dropped, here and in whichever workers get it.
+fn carry_out(engine: &Engine, effects: Effects, starter: Option<Arc<Starter>>) {
     let Effects { frames, changes, messages, deletions, answers } = effects;
-    // Only a starter that was made here is passed on, so that no frame waits for more than one hop.
-    let mut own_starter = None;
     if !frames.is_empty() {
         engine.journal.push(frames);
-        if starters.is_empty() {
-            own_starter = Some(engine.journal.starter());
-        }
     }
     for change in changes {
         engine.mailboxes.iter().for_each(|mailbox| mailbox.send(Event::Changed(change.clone())));
         *engine.view.write() = change.view;
     }
     for (group, command) in messages {
-        engine.mailbox_of(group).post(Letter { event: Event::Command(group, command), starter: own_starter.clone() });
+        engine.mailbox_of(group).post(Letter { event: Event::Command(group, command), starter: starter.clone() });
     }
-    drop(own_starter);
-    starters.clear();
     if !deletions.is_empty() {
         engine.give_mover(Chore::Delete(deletions));
     }

@@ -51,18 +51,23 @@ fn every_change_of_a_coordinator_or_the_controller_waits_for_the_sync() {
 
 #[test]
 fn a_failed_sync_stops_the_broker_without_an_acknowledgement() {
-    let (disk, mut semel) = Disk::under(Launcher::new());
-    let (partition, producer) = (semel.partition(), semel.idempotent_producer());
-    semel.produce(&partition, producer.batch(0, &["a"])).unwrap();
-    disk.begin(Fault::FailedSync);
-    let doomed = produce_request(&[(&partition, producer.batch(1, &["b"]))]);
-    assert!(semel.try_call(&doomed).is_none_or(|response| first_offset(response).is_err()));
-    semel.process.await_exit().assert(1, &["the sync of", "journal", "Check the disk"]);
+    // After a stream of quick writes a lone worker does the next itself, and not the journal's thread.
+    for earlier in [1, 300] {
+        let (disk, mut semel) = Disk::under(Launcher::with_defaults().set("semel.workers=1"));
+        let (partition, producer) = (semel.partition(), semel.idempotent_producer());
+        for sequence in 0..earlier {
+            semel.produce(&partition, producer.batch(sequence, &["a"])).unwrap();
+        }
+        disk.begin(Fault::FailedSync);
+        let doomed = produce_request(&[(&partition, producer.batch(earlier, &["b"]))]);
+        assert!(semel.try_call(&doomed).is_none_or(|response| first_offset(response).is_err()));
+        semel.process.await_exit().assert(1, &["the sync of", "journal", "Check the disk"]);
 
-    disk.end(Fault::FailedSync);
-    semel.resume();
-    assert_eq!(first_offset(semel.call(&doomed)), Ok(1));
-    assert_eq!(semel.read(&partition, Committed), ["a", "b"]);
+        disk.end(Fault::FailedSync);
+        semel.resume();
+        assert_eq!(first_offset(semel.call(&doomed)), Ok(earlier.into()));
+        assert_eq!(semel.read(&partition, Committed), [vec!["a"; earlier as usize], vec!["b"]].concat());
+    }
 }
 
 #[test]
