@@ -54,7 +54,7 @@ async fn run(
     let disk = Arc::new(FileSystem::lock(&config.data_dir)?);
     // Clients that come during recovery wait in the backlog, and are not turned away.
     let cannot_listen = |cause| Error::Listen { address: config.listen.clone(), cause };
-    let listener = listen(&config.listen).await.map_err(cannot_listen)?;
+    let listener = listen(&config.listen, &settings).await.map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
 
     let store = Store::open(disk, fresh_identity(&config)?, settings.journal_bytes as u64)?;
@@ -97,12 +97,19 @@ async fn run(
     outcome.and(stopped).inspect(|()| tracing::info!("stopped"))
 }
 
-async fn listen(Address { host, port }: &Address) -> std::io::Result<TcpListener> {
+async fn listen(Address { host, port }: &Address, settings: &Settings) -> std::io::Result<TcpListener> {
     // Most clients try IPv4 first for a name that has both.
     let address = tokio::net::lookup_host((host.as_str(), *port)).await?.min_by_key(|address| address.is_ipv6());
     let address = address.ok_or(std::io::ErrorKind::AddrNotAvailable)?;
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
+    // Connections inherit these.
+    if let Ok(bytes) = settings.send_buffer_bytes.try_into() {
+        socket.set_send_buffer_size(bytes)?;
+    }
+    if let Ok(bytes) = settings.receive_buffer_bytes.try_into() {
+        socket.set_recv_buffer_size(bytes)?;
+    }
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }

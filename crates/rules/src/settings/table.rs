@@ -153,6 +153,10 @@ settings! {
 
     /// The largest request.
     "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
+    /// The kernel's buffer for sending to a client. -1 lets it adapt, which suits distant clients.
+    "socket.send.buffer.bytes" => send_buffer_bytes: i32 = "102400", -1..=INT;
+    /// The kernel's buffer for receiving from a client. -1 lets it adapt; Kafka's default is 102400.
+    "socket.receive.buffer.bytes" => receive_buffer_bytes: i32 = "-1", -1..=INT;
     /// Memory for requests, over all connections. One request at a time may go past it.
     "queued.max.request.bytes" => request_memory_bytes: i64 = "67108864", 1 << 20..=1 << 40;
     /// The most that one fetch returns, unless its first batch is larger.

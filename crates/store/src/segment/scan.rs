@@ -1,6 +1,6 @@
 //! Walks a segment's frames and verifies each.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use bytes::Bytes;
 
