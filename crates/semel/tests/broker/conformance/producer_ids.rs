@@ -101,6 +101,18 @@ fn a_new_instance_aborts_the_open_transaction() {
 }
 
 #[test]
+fn an_init_aborts_the_open_transaction_before_its_epoch_is_checked() {
+    let broker = Broker::start();
+    let (partition, zombie) = (broker.partition(), broker.transactor(Protocol::First));
+    let mut current = broker.successor(&zombie);
+    broker.write(&mut current, &partition, &["aborted"]);
+    assert_eq!(broker.recover(&zombie), Err(FENCED));
+    assert_eq!(broker.try_end(&current, Commit), Err(FENCED));
+    assert_eq!(broker.recover(&current), Ok(current.producer.at_epoch(2)));
+    assert_eq!(broker.stable_offset(&partition), 2);
+}
+
+#[test]
 fn a_producer_may_abort_its_own_transaction_with_an_init() {
     let broker = Broker::start();
     for protocol in Protocol::BOTH {
