@@ -90,8 +90,10 @@ impl Content {
 
     /// Each change has a fate of its own, so a later one can survive where an earlier one does not.
     fn keep_some(&mut self, random: &mut Rng, losses: &mut Losses) {
+        let loses_all = random.u8(..4) == 0;
         for change in std::mem::take(&mut self.unsynced) {
             match change {
+                _ if loses_all => {}
                 Change::Write { position, bytes } => self.keep_some_sectors(position, &bytes, random, losses),
                 Change::Resize(length) if random.bool() => resize(&mut self.durable, length),
                 Change::Resize(_) => {}
@@ -124,7 +126,7 @@ impl Content {
         if end > self.durable.len() && random.bool() {
             resize(&mut self.durable, end);
         }
-        losses.dropped_writes += u64::from(kept == 0);
+
         losses.torn_writes += u64::from((1..sectors.len()).contains(&kept));
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, io};
 use fastrand::Rng;
 
 use super::{
-    Action, Fault, Losses, Operation,
+    Action, Fault, Losses, Operation, SimDisk,
     content::Content,
     names::{Entry, FileNumber, Names},
 };
@@ -17,10 +17,13 @@ pub struct Device {
     /// Also those without a name, which may be open or get their name back.
     contents: BTreeMap<FileNumber, Content>,
     /// The only process whose calls succeed.
-    pub process: u64,
+    pub process: Option<u64>,
+    mounts: u64,
     pub operations: u64,
     pub scheduled: Option<(Fault, u64)>,
     pub interrupted: Option<Operation>,
+    pub fault_for_copies: Option<Fault>,
+    pub struck_copies: Vec<(Operation, SimDisk)>,
     pub capacity_bytes: Option<u64>,
     pub lies: bool,
     pub losses: Losses,
@@ -32,10 +35,13 @@ impl Device {
             random: Rng::with_seed(seed),
             names: Names::default(),
             contents: BTreeMap::new(),
-            process: 0,
+            process: None,
+            mounts: 0,
             operations: 0,
             scheduled: None,
             interrupted: None,
+            fault_for_copies: None,
+            struck_copies: Vec::new(),
             capacity_bytes: None,
             lies: false,
             losses: Losses::default(),
@@ -43,16 +49,16 @@ impl Device {
     }
 
     pub fn fork(&self, seed: u64) -> Self {
-        Self { random: Rng::with_seed(seed), ..self.clone() }
+        Self { random: Rng::with_seed(seed), fault_for_copies: None, struck_copies: Vec::new(), ..self.clone() }
     }
 
     pub fn start_process(&mut self) -> u64 {
-        self.process += 1;
-        self.process
+        self.mounts += 1;
+        *self.process.insert(self.mounts)
     }
 
     pub fn lose_power(&mut self) {
-        self.process += 1;
+        self.process = None;
         self.names.lose_power(&mut self.random, &mut self.losses);
         self.contents.retain(|number, _| self.names.iter().any(|(_, entry)| entry == Entry::File(*number)));
         self.contents.values_mut().for_each(|content| content.lose_power(&mut self.random, &mut self.losses));
@@ -61,22 +67,32 @@ impl Device {
     /// Counts an operation, and fails if the scheduled fault is due.
     pub fn begin(&mut self, action: Action, name: &str, file: Option<FileNumber>) -> io::Result<()> {
         self.operations += 1;
-        let can_strike = |fault| fault != Fault::FailedSync || matches!(action, Action::Sync | Action::SyncFolder);
-        let Some((fault, _)) = self.scheduled.take_if(|(fault, after)| self.operations > *after && can_strike(*fault))
+        let operation = || Operation { action, name: name.to_owned() };
+        if let Some(fault) = self.fault_for_copies.filter(|fault| fault.can_hit(action)) {
+            let mut copy = self.fork(self.operations);
+            copy.strike(fault, file);
+            self.struck_copies.push((operation(), SimDisk::of(copy)));
+        }
+        let Some((fault, _)) =
+            self.scheduled.take_if(|(fault, after)| self.operations > *after && fault.can_hit(action))
         else {
             return Ok(());
         };
-        self.interrupted = Some(Operation { action, name: name.to_owned() });
+        self.interrupted = Some(operation());
+        self.strike(fault, file);
+        Err(io::Error::other(format!("simulated {fault:?}")))
+    }
+
+    fn strike(&mut self, fault: Fault, file: Option<FileNumber>) {
         match fault {
             Fault::PowerLoss => self.lose_power(),
-            Fault::Kill => self.process += 1,
+            Fault::Kill => self.process = None,
             Fault::FailedSync => {
                 if let Some(content) = file.and_then(|number| self.contents.get_mut(&number)) {
                     content.fail_sync(&mut self.random, &mut self.losses);
                 }
             }
         }
-        Err(io::Error::other(format!("simulated {fault:?}")))
     }
 
     pub fn create_file(&mut self, name: &str) -> FileNumber {

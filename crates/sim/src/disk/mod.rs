@@ -25,6 +25,10 @@ pub enum Fault {
 
 impl Fault {
     pub const ALL: [Self; 3] = [Self::PowerLoss, Self::Kill, Self::FailedSync];
+
+    fn can_hit(self, action: Action) -> bool {
+        self != Self::FailedSync || matches!(action, Action::Sync | Action::SyncFolder)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +53,6 @@ pub struct Operation {
 /// What faults have cost so far.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Losses {
-    pub dropped_writes: u64,
     pub torn_writes: u64,
     pub forgotten_names: u64,
 }
@@ -60,18 +63,27 @@ pub struct SimDisk(Arc<Mutex<Device>>);
 
 impl SimDisk {
     pub fn new(seed: u64) -> Self {
-        Self(Arc::new(Mutex::new(Device::new(seed))))
+        Self::of(Device::new(seed))
+    }
+
+    fn of(device: Device) -> Self {
+        Self(Arc::new(Mutex::new(device)))
     }
 
     /// Another disk with the same contents, synced and not, whose faults follow `seed`.
     pub fn fork(&self, seed: u64) -> Self {
-        Self(Arc::new(Mutex::new(self.0.lock().fork(seed))))
+        Self::of(self.0.lock().fork(seed))
     }
 
     /// The data directory for a new process. The process before it, if any, is killed.
     pub fn mount(&self) -> Arc<dyn store::Disk> {
         let process = self.0.lock().start_process();
         Arc::new(Mount { device: self.0.clone(), process })
+    }
+
+    /// Whether the process that mounted it last is alive.
+    pub fn is_mounted(&self) -> bool {
+        self.0.lock().process.is_some()
     }
 
     pub fn lose_power(&self) {
@@ -93,9 +105,13 @@ impl SimDisk {
         self.0.lock().interrupted.take()
     }
 
-    /// How many operations have begun.
-    pub fn operations(&self) -> u64 {
-        self.0.lock().operations
+    /// From now on, at each operation that `fault` could hit, it hits a copy of the disk instead.
+    pub fn strike_copies(&self, fault: Fault) {
+        self.0.lock().fault_for_copies = Some(fault);
+    }
+
+    pub fn take_struck_copies(&self) -> Vec<(Operation, Self)> {
+        std::mem::take(&mut self.0.lock().struck_copies)
     }
 
     pub fn losses(&self) -> Losses {

@@ -24,7 +24,7 @@ pub struct Mount {
 impl Mount {
     fn device(&self) -> io::Result<MutexGuard<'_, Device>> {
         let device = self.device.lock();
-        if device.process == self.process { Ok(device) } else { Err(io::Error::other("the process is dead")) }
+        if device.process == Some(self.process) { Ok(device) } else { Err(io::Error::other("the process is dead")) }
     }
 
     /// Begins an operation that needs `name` to exist.

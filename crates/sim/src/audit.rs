@@ -1,0 +1,101 @@
+//! The checks that need a quiet node: that all has ended, that all is there, and that work goes on.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use node::Isolation;
+use rules::groups::Partition;
+
+use crate::{
+    clients::{Shift, admin, reader::Reader, transactional::Instance},
+    invariant::{Checked, require},
+    machine::Front,
+    scenario::{CLOCK_SKEW_MS, LONGEST_DELAY_MS, TRANSACTION_TIMEOUT_MS},
+    world::World,
+};
+
+const POLL_MS: i64 = 500;
+/// A transaction's own timeout, with room for clocks, stalls and markers that are sent again.
+const ENDED_WITHIN_MS: i64 = TRANSACTION_TIMEOUT_MS as i64 + 2 * CLOCK_SKEW_MS + 3 * LONGEST_DELAY_MS;
+/// The cleaner may have passes left to make, and each has files of its own for a moment.
+const FREED_WITHIN_MS: i64 = 10_000;
+const PAGE_BYTES: usize = 1 << 20;
+
+fn partitions(world: &World) -> Vec<Partition> {
+    world.history.borrow().partitions().map(|(partition, _)| partition).collect()
+}
+
+/// Waits until every transaction has ended, with no client's help.
+pub async fn settle(world: Rc<World>) -> Checked {
+    admin::create_topics(&world).await?;
+    let deadline_ms = world.runtime.now_ms() + ENDED_WITHIN_MS;
+    let mut reader = Reader::new(&world);
+    let wait = async |what: String| {
+        require!(NoTransactionHangs, world.runtime.now_ms() < deadline_ms, "{what} is still held up");
+        world.runtime.sleep(POLL_MS).await;
+        Ok(())
+    };
+    for partition in partitions(&world) {
+        while let Some((page, _)) = reader.fetch(partition, i64::MAX, Isolation::ReadCommitted, 0).await?
+            && page.last_stable_offset < page.high_watermark
+        {
+            wait(format!("offset {} of {partition:?}", page.last_stable_offset)).await?;
+        }
+    }
+    for number in 0..world.scenario.transactional_ids {
+        while !reader.is_offset_stable(number).await? {
+            wait(format!("the group of writer {number}")).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Reads everything that is left, then commits one more transaction under each id.
+pub async fn verify(world: Rc<World>) -> Checked {
+    let mut reader = Reader::new(&world);
+    for partition in partitions(&world) {
+        read_whole(&world, &mut reader, partition).await?;
+    }
+    for number in 0..world.scenario.transactional_ids {
+        // The records just read have shown the outcome of transactions whose answer was lost.
+        require!(NoTransactionHangs, reader.is_offset_stable(number).await?, "writer {number} has an offset staged");
+        let shift = Shift::new(&world, 0).0;
+        let instance = Instance::start(shift, world.runtime.fork_random(), number, number % 2 == 1).await?;
+        let ids_expire = world.scenario.settings.transactional_id_expiration_ms < i32::MAX;
+        require!(Progress, instance.probe().await? || ids_expire, "writer {number} cannot commit");
+    }
+    let deadline_ms = world.runtime.now_ms() + FREED_WITHIN_MS;
+    for partition in partitions(&world) {
+        while !has_freed_files(&world, &mut reader, partition).await {
+            require!(
+                DeletedStaysDeleted,
+                world.runtime.now_ms() < deadline_ms,
+                "{partition:?} has files that it does not use"
+            );
+            world.runtime.sleep(POLL_MS).await;
+        }
+    }
+    Ok(())
+}
+
+async fn read_whole(world: &World, reader: &mut Reader, partition: Partition) -> Checked {
+    let (mut delivered, mut position) = (BTreeSet::new(), 0);
+    while let Some((page, consumed)) = reader.fetch(partition, position, Isolation::ReadCommitted, PAGE_BYTES).await? {
+        delivered.extend(consumed.delivered);
+        position = page.offsets.end;
+        require!(NoTransactionHangs, page.last_stable_offset == page.high_watermark, "{partition:?} is held up again");
+        if position == page.high_watermark {
+            world.history.borrow().check_survivors(partition, page.start_offset..position, &delivered)?;
+            break;
+        }
+    }
+    world.history.borrow().check_order(partition)
+}
+
+/// Whether the disks hold no more segments of the partition than its log has.
+async fn has_freed_files(world: &World, reader: &mut Reader, partition: Partition) -> bool {
+    let count = async move |front: &Front| front.inspect(partition, |state| state.log.segments().count()).await;
+    let in_use = reader.link.insist(count).await.unwrap_or_default();
+    let prefix = format!("segments/{}-{}-", partition.topic.simple(), partition.index);
+    let is_segment = |name: &String| name.starts_with(&prefix) && name.ends_with(".segment");
+    world.machines.iter().all(|machine| machine.disk.files().into_keys().filter(is_segment).count() <= in_use)
+}

@@ -1,0 +1,44 @@
+//! What clients have asked and been told. Each new answer must agree with all earlier ones.
+//!
+//! Knows nothing of the node's insides, and predicts no answer.
+
+mod batches;
+mod pages;
+mod producers;
+mod survivors;
+mod topics;
+mod transactions;
+
+use std::collections::BTreeMap;
+
+pub use batches::{BatchId, SentBatch, SentRecord};
+pub use pages::{Consumed, Extent, Page};
+pub use producers::Producers;
+use rules::groups::Partition;
+pub use topics::{KnownTopic, Policy};
+pub use transactions::{TransactionId, Transactions};
+use uuid::Uuid;
+
+#[derive(Clone, Default)]
+pub struct History {
+    pub producers: Producers,
+    pub transactions: Transactions,
+    topics: BTreeMap<Uuid, KnownTopic>,
+    logs: BTreeMap<Partition, KnownLog>,
+    batches: Vec<SentBatch>,
+}
+
+#[derive(Clone, Default)]
+struct KnownLog {
+    extent: Extent,
+    /// By base offset.
+    placed: BTreeMap<i64, Occupant>,
+    /// The highest offset that DeleteRecords was asked for.
+    deletable_below: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Occupant {
+    Batch(BatchId),
+    Marker { producer_id: i64, commit: bool },
+}

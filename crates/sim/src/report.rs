@@ -1,0 +1,52 @@
+//! What a run came across, so that tests can show that they reach what they are about.
+
+use std::collections::BTreeMap;
+
+use wire::ErrorCode;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Milestone {
+    Started,
+    StoppedWhileRecovering,
+    JournalFull,
+    StartedWithFullJournal,
+    FilesMoved,
+    MoverFoundDiskFull,
+    SegmentsDeleted,
+    SegmentsRewritten,
+    StalePlan,
+    LateRequest,
+    BatchAcknowledged,
+    ResendAcknowledged,
+    Refused(ErrorCode),
+    Committed { second_version: bool },
+    Aborted { second_version: bool },
+    OffsetsStaged,
+    Abandoned,
+    Zombie,
+    EndFromOlderConnection,
+    OffsetsFromOlderConnection,
+    AbortedBatchSkipped,
+    CompactedGapRead,
+    RecordsDeleted,
+    TopicDeleted,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Report {
+    pub steps: u64,
+    pub milestones: BTreeMap<Milestone, u64>,
+}
+
+impl Report {
+    pub fn add(&mut self, other: &Self) {
+        self.steps += other.steps;
+        for (milestone, count) in &other.milestones {
+            *self.milestones.entry(*milestone).or_default() += count;
+        }
+    }
+
+    pub fn count(&self, milestone: Milestone) -> u64 {
+        self.milestones.get(&milestone).copied().unwrap_or_default()
+    }
+}

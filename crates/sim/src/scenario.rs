@@ -1,0 +1,100 @@
+//! The shape of one run. Each seed leaves some hazards out, so that the others get to act alone.
+
+use fastrand::Rng;
+use rules::settings::Settings;
+
+pub(crate) const TRANSACTION_TIMEOUT_MS: i32 = 1500;
+/// The longest that a request is late, or that a thread stalls. Longer than a client or a hold waits.
+pub(crate) const LONGEST_DELAY_MS: i64 = 1200;
+/// How far a node's clock can be from the clients'. It changes with each start.
+pub(crate) const CLOCK_SKEW_MS: i64 = 500;
+
+/// Each is a chance, or else off.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Hazards {
+    /// For a request, for a reply, and for a message between workers.
+    pub loss: f32,
+    pub lateness: f32,
+    pub repetition: f32,
+    /// For each turn of a worker, the journal or the mover.
+    pub stall: f32,
+    /// For each tenth of a second.
+    pub crash: f32,
+    pub full_disk: f32,
+    /// No promise holds on such a disk. It shows that the checks can fail.
+    pub disk_lies: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub seed: u64,
+    /// For this long clients start new work and faults are dealt.
+    pub duration_ms: i64,
+    pub idempotent_producers: usize,
+    pub transactional_ids: usize,
+    pub readers: usize,
+    pub largest_value_bytes: usize,
+    pub hazards: Hazards,
+    pub settings: Settings,
+}
+
+impl Scenario {
+    pub fn of_seed(seed: u64) -> Self {
+        let random = &mut Rng::with_seed(seed);
+        let mut chance = |highest: f32| if random.u8(..3) == 0 { 0.0 } else { highest * random.f32() };
+        let hazards = Hazards {
+            loss: chance(0.04),
+            lateness: chance(0.1),
+            repetition: chance(0.1),
+            stall: chance(0.004),
+            crash: chance(0.15),
+            full_disk: chance(0.02),
+            disk_lies: false,
+        };
+        // Smaller than an operator may set them, so that a short run fills many files.
+        let settings = Settings {
+            workers: random.i32(1..=4),
+            journal_bytes: 256 << random.u8(10..14),
+            segment_bytes: 1 << random.u8(11..19),
+            retention_check_interval_ms: random.i64(100..1000),
+            transactional_id_expiration_ms: if random.u8(..4) == 0 { random.i32(500..3000) } else { i32::MAX },
+            cleaner_backoff_ms: random.i64(100..1500),
+            min_dirty_ratio: random.f64() / 2.0,
+            delete_retention_ms: 1500,
+            ..Settings::default()
+        };
+        Self {
+            seed,
+            duration_ms: random.i64(2000..8000),
+            idempotent_producers: random.usize(..3),
+            transactional_ids: random.usize(1..4),
+            readers: random.usize(1..3),
+            largest_value_bytes: 16 << random.u8(..10),
+            hazards,
+            settings,
+        }
+    }
+
+    /// A short run with no faults of its own, in which the journal goes round more than once.
+    pub fn calm(seed: u64) -> Self {
+        let drawn = Self::of_seed(seed);
+        Self {
+            duration_ms: 300,
+            idempotent_producers: 1,
+            transactional_ids: 2,
+            readers: 1,
+            largest_value_bytes: 500,
+            hazards: Hazards::default(),
+            settings: Settings {
+                workers: 2,
+                journal_bytes: 256 << 10,
+                segment_bytes: 2 << 10,
+                retention_check_interval_ms: 100,
+                cleaner_backoff_ms: 100,
+                transactional_id_expiration_ms: i32::MAX,
+                ..drawn.settings
+            },
+            ..drawn
+        }
+    }
+}
