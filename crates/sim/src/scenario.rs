@@ -60,6 +60,8 @@ impl Scenario {
             transactional_id_expiration_ms: if random.u8(..4) == 0 { random.i32(500..3000) } else { i32::MAX },
             cleaner_backoff_ms: random.i64(100..1500),
             min_dirty_ratio: random.f64() / 2.0,
+            // Room for a few of the keys in use, or for all of them.
+            cleaner_key_bytes: 100 << (seed % 4),
             delete_retention_ms: 1500,
             ..Settings::default()
         };

@@ -95,6 +95,8 @@ fn nothing_is_lost_to_a_power_loss_at_any_operation_and_another_during_recovery(
         (Rename, "semel.properties.new"),
         (Sync, ".journal"),
         (Sync, ".segment"),
+        (Create, "-1.segment"),
+        (Write, "-1.segment"),
         (Sync, "-1.segment"),
         (Remove, ".segment"),
         (Sync, "manifest"),
