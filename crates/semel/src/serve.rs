@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use server::{Address, Config, Error};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -40,6 +41,7 @@ impl Serve {
     pub fn run(self) -> ExitCode {
         // A log that cannot be written, on a full disk for one, must not stop the broker.
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+        allow_many_connections();
         let Self { data_dir, listen, advertise, node_id, settings } = self;
         let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
         let Err(error) = server::serve(config, stop_signal()) else { return ExitCode::SUCCESS };
@@ -48,8 +50,18 @@ impl Serve {
     }
 }
 
+/// The usual soft limit of 1,024 open files is there only for programs that call `select`.
+fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
+}
+
 async fn stop_signal() {
     let listen = |kind| signal(kind).expect("these signals can be caught");
+    // Caught, so that a limit on the size of files acts as a full disk and does not kill.
+    let _too_large = listen(SignalKind::from_raw(Signal::XFSZ.as_raw()));
     let (mut terminate, mut interrupt) = (listen(SignalKind::terminate()), listen(SignalKind::interrupt()));
     tokio::select! {
         _ = terminate.recv() => {}

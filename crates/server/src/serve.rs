@@ -4,6 +4,7 @@ use std::{
     num::NonZero,
     pin::pin,
     sync::Arc,
+    task::{Context, Waker},
     time::{Duration, Instant},
 };
 
@@ -51,6 +52,11 @@ async fn run(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Error> {
     let started = Instant::now();
+    // Polled before anything is written, since that is when it starts to listen for signals.
+    let mut stop = pin!(stop);
+    if stop.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+        return Ok(());
+    }
     let disk = Arc::new(FileSystem::lock(&config.data_dir)?);
     // Clients that come during recovery wait in the backlog, and are not turned away.
     let cannot_listen = |cause| Error::Listen { address: config.listen.clone(), cause };
@@ -84,7 +90,7 @@ async fn run(
     };
     let outcome = tokio::select! {
         biased;
-        () = pin!(stop) => Ok(()),
+        () = stop => Ok(()),
         error = running.fault() => Err(error),
         never = serving => never,
     };

@@ -1,5 +1,6 @@
 //! A full disk refuses writes, goes on serving reads, and loses nothing.
 
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use wire::messages::produce::ProduceRequest;
 
 use super::shim::{Disk, Fault};
@@ -51,6 +52,16 @@ fn writes_resume_once_segments_can_grow_again() {
 #[test]
 fn writes_resume_once_the_journal_can_be_written_again() {
     fill_and_free(Fault::NoWrites);
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_is_a_full_disk() {
+    let semel = Semel::start();
+    let (partition, producer) = (semel.partition(), semel.idempotent_producer());
+    let limit = Rlimit { current: Some(300_000), maximum: Some(300_000) };
+    prlimit(Pid::from_raw(semel.process.id() as i32), Resource::Fsize, limit).unwrap();
+    let (refused, _) = write_until_refused(&semel, &partition, producer, 0);
+    assert_holds(&semel, &partition, refused);
 }
 
 #[test]
