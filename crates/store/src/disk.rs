@@ -5,7 +5,7 @@ use std::{io, ops::Range, path::PathBuf, sync::Arc};
 use bytes::Bytes;
 
 use crate::{
-    blocks::{BLOCK_BYTES, aligned, whole_blocks},
+    blocks::{BLOCK_BYTES, ReadBuffer, whole_blocks},
     error::{Damage, Error},
     window::Window,
 };
@@ -134,10 +134,9 @@ impl OpenFile {
     pub fn read(&self, range: Range<u64>) -> Result<Bytes, Error> {
         let lead = range.start as usize % BLOCK_BYTES;
         let end = lead + (range.end - range.start) as usize;
-        let mut buffer = aligned(whole_blocks(end));
-        buffer.resize(whole_blocks(end), 0);
-        self.read_exact_at(&mut buffer, range.start - lead as u64)?;
-        Ok(buffer.freeze().slice(lead..end))
+        let mut buffer = ReadBuffer::of_at_least(whole_blocks(end));
+        self.read_exact_at(&mut buffer.as_mut()[..whole_blocks(end)], range.start - lead as u64)?;
+        Ok(Bytes::from_owner(buffer).slice(lead..end))
     }
 
     /// Makes the file's whole blocks durable, to be read from the device.

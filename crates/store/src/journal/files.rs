@@ -67,19 +67,24 @@ impl JournalFiles {
             end: existing.end.into(),
             journal_out_of_space: false.into(),
             mover_out_of_space: false.into(),
-            // More than a file, so that a prompt mover never has to read one back.
-            tail: Mutex::new(Tail::new(file_bytes as usize * 5 / 4)),
+            // So that the mover reads a file back only when it is well behind.
+            tail: Mutex::new(Tail::new(3 * file_bytes as usize)),
         }
     }
 
     pub fn room(&self) -> Room {
         if self.journal_out_of_space.load(SeqCst) || self.mover_out_of_space.load(SeqCst) {
             Room::DiskFull
-        } else if self.current.load(SeqCst) + 1 < self.end.load(SeqCst) {
+        } else if self.has_spare() {
             Room::Free
         } else {
             Room::MoverBehind
         }
+    }
+
+    /// Whether a whole file is left after the current one.
+    pub fn has_spare(&self) -> bool {
+        self.current.load(SeqCst) + 1 < self.end.load(SeqCst)
     }
 
     /// How much may be on its way to the journal at once. Room ends when the last file begins,
@@ -138,6 +143,7 @@ impl JournalFiles {
 
     /// Reuses a file that the manifest no longer needs.
     pub(crate) fn recycle(&self, number: u64) -> Result<(), Error> {
+        self.tail().forget_through(number);
         let name = file_name(number);
         let file = self.directory.open(&name, Access::Blocks)?;
         if file.length()? > self.file_bytes {

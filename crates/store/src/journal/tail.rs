@@ -27,10 +27,18 @@ impl Tail {
     pub fn push(&mut self, file: u64, position: u64, bytes: Bytes) {
         self.bytes += bytes.len();
         self.writes.push_back(Write { file, position, bytes });
-        while self.bytes > self.max_bytes
-            && let Some(oldest) = self.writes.pop_front()
-        {
+        self.forget_while(|tail, _| tail.bytes > tail.max_bytes);
+    }
+
+    /// Once files are moved, readers are sent to the segments.
+    pub fn forget_through(&mut self, file: u64) {
+        self.forget_while(|_, oldest| oldest.file <= file);
+    }
+
+    fn forget_while(&mut self, is_needless: impl Fn(&Self, &Write) -> bool) {
+        while let Some(oldest) = self.writes.front().filter(|oldest| is_needless(self, oldest)) {
             self.bytes -= oldest.bytes.len();
+            self.writes.pop_front();
         }
     }
 
