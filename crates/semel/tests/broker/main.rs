@@ -12,13 +12,14 @@
 //! One thread, because Kafka's error for an unverified write varies with the versions of other
 //! requests that it is verifying at that moment.
 //!
-//! `differences` goes to that broker as well, and is meant to fail there. `compaction`, `restarts`
-//! and `faults` control the process, so they always run Semel.
+//! `differences` goes to that broker as well, and is meant to fail there. The other modules
+//! control the process, so they always run Semel.
 
 mod compaction;
 mod conformance;
 mod differences;
 #[cfg(target_os = "linux")]
 mod faults;
+mod formats;
 mod restarts;
 mod support;
