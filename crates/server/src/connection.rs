@@ -20,7 +20,7 @@ use crate::{
     api::{self, Call, Close, Peer, produce::PendingProduce},
     broker::Broker,
     clock::millis,
-    frames::{Frame, FrameError, Frames},
+    frames::{Frame, FrameError, Frames, PATIENCE},
 };
 
 const MAX_PENDING_PRODUCES: usize = 1024;
@@ -103,6 +103,7 @@ impl Session {
         tokio::select! {
             biased;
             answered = api::answer(&mut call, bytes, &mut self.output) => answered?,
+            () = sleep(PATIENCE), if lease.is_overdrawn() => return Err(FrameError::Stalled.into()),
             () = abandoned => return Err(Close::Ended),
             _ = stopping => return Err(Close::Ended),
         }

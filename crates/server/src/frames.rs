@@ -8,6 +8,7 @@ use tokio::{
     io::AsyncReadExt,
     net::tcp::OwnedReadHalf,
     sync::{OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout_at},
 };
 
 const LENGTH_BYTES: usize = 4;
@@ -15,8 +16,9 @@ const LENGTH_BYTES: usize = 4;
 const SMALL_BYTES: usize = 8 << 10;
 /// A large request's buffer grows eightfold up to this step, and doubles from there.
 const FAST_GROWTH_BYTES: usize = 2 << 20;
-/// A large request that stops arriving must not keep its memory from others for longer.
-const STALL: Duration = Duration::from_secs(30);
+/// So that none keeps its memory from others for long, each step of a large request must arrive
+/// within this, and a second for each MiB.
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 pub enum FrameError {
@@ -24,7 +26,7 @@ pub enum FrameError {
     OtherProtocol(&'static str),
     #[error("it announced a request of {0} bytes, which is negative or above socket.request.max.bytes")]
     BadLength(i32),
-    #[error("it stopped sending in the middle of a request")]
+    #[error("its large request took too long, and others need the memory")]
     Stalled,
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -54,6 +56,10 @@ pub struct Lease {
 }
 
 impl Lease {
+    pub fn is_overdrawn(&self) -> bool {
+        self.overdraft.is_some()
+    }
+
     async fn extend(&mut self, memory: &RequestMemory, bytes: usize) {
         if self.overdraft.is_none() {
             tokio::select! {
@@ -75,6 +81,8 @@ struct Large {
     received: Vec<u8>,
     length: usize,
     lease: Lease,
+    /// For filling the buffer as it is now.
+    deadline: Instant,
 }
 
 pub struct Frames {
@@ -101,7 +109,7 @@ impl Frames {
                 }
                 Some(length) if self.small.len() >= SMALL_BYTES => {
                     let received = self.small.split()[LENGTH_BYTES..].to_vec();
-                    self.large = Some(Large { received, length, lease: Lease::default() });
+                    self.large = Some(Large { received, length, lease: Lease::default(), deadline: Instant::now() });
                 }
                 _ if self.read_small().await? == 0 => return Ok(None),
                 _ => {}
@@ -139,7 +147,7 @@ impl Frames {
     }
 
     async fn read_large(&mut self) -> Result<Option<Frame>, FrameError> {
-        while let Some(Large { received, length, lease }) =
+        while let Some(Large { received, length, lease, deadline }) =
             self.large.as_mut().filter(|large| large.received.len() < large.length)
         {
             let (have, missing) = (received.len(), *length - received.len());
@@ -147,13 +155,14 @@ impl Frames {
                 let step = (7 * have).max(2 * self.proven_bytes).min(FAST_GROWTH_BYTES).max(have).min(missing);
                 lease.extend(&self.memory, step).await;
                 received.reserve_exact(step);
+                *deadline = Instant::now() + PATIENCE + Duration::from_secs(step as u64 >> 20);
             }
-            let read = tokio::time::timeout(STALL, self.socket.read_buf(&mut received.limit(missing))).await;
+            let read = timeout_at(*deadline, self.socket.read_buf(&mut received.limit(missing))).await;
             if read.map_err(|_| FrameError::Stalled)?? == 0 {
                 return Ok(None);
             }
         }
-        Ok(self.large.take().map(|Large { received, length, lease }| {
+        Ok(self.large.take().map(|Large { received, length, lease, .. }| {
             self.proven_bytes = self.proven_bytes.max(length);
             Frame { bytes: received.into(), lease }
         }))

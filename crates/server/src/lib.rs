@@ -10,6 +10,7 @@ mod connection;
 mod engine;
 mod error;
 mod frames;
+mod listener;
 mod read_ahead;
 mod serve;
 

@@ -10,26 +10,20 @@ use std::{
 
 use rules::settings::{Scope, Settings};
 use store::{FileSystem, Identity, Store};
-use tokio::{
-    net::{TcpListener, TcpSocket},
-    runtime,
-    sync::watch,
-};
+use tokio::{runtime, sync::watch};
 use uuid::Uuid;
 
 use crate::{
     Address, Config, Error,
     broker::{Broker, log_ignored},
-    connection,
     engine::Running,
+    listener::{accept, listen},
 };
 
-const BACKLOG: u32 = 4096;
 /// For reading from the disk and decompressing.
 const BLOCKING_THREADS_PER_WORKER: usize = 4;
 /// How long a stop waits for the writes in progress to be answered.
 const DRAIN: Duration = Duration::from_secs(2);
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// Runs a node on threads of its own, until `stop` completes or a fault stops it.
 pub fn serve(config: Config, stop: impl Future<Output = ()>) -> Result<(), Error> {
@@ -86,7 +80,7 @@ async fn run(
             "recovered"
         );
         tracing::info!("listening on {address}");
-        accept(listener, &broker, &stopping).await
+        accept(listener, &broker, workers, &stopping).await
     };
     let outcome = tokio::select! {
         biased;
@@ -101,39 +95,6 @@ async fn run(
     }
     let stopped = running.stop().await;
     outcome.and(stopped).inspect(|()| tracing::info!("stopped"))
-}
-
-async fn listen(Address { host, port }: &Address, settings: &Settings) -> std::io::Result<TcpListener> {
-    // Most clients try IPv4 first for a name that has both.
-    let address = tokio::net::lookup_host((host.as_str(), *port)).await?.min_by_key(|address| address.is_ipv6());
-    let address = address.ok_or(std::io::ErrorKind::AddrNotAvailable)?;
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
-    // Connections inherit these.
-    if let Ok(bytes) = settings.send_buffer_bytes.try_into() {
-        socket.set_send_buffer_size(bytes)?;
-    }
-    if let Ok(bytes) = settings.receive_buffer_bytes.try_into() {
-        socket.set_recv_buffer_size(bytes)?;
-    }
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
-}
-
-async fn accept(listener: TcpListener, broker: &Arc<Broker>, stopping: &watch::Sender<()>) -> ! {
-    let mut last_id = 0;
-    loop {
-        match listener.accept().await {
-            Ok((socket, peer)) => {
-                last_id += 1;
-                tokio::spawn(connection::serve(broker.clone(), socket, peer, last_id, stopping.subscribe()));
-            }
-            Err(error) => {
-                tracing::warn!("cannot accept a connection: {error}");
-                tokio::time::sleep(ACCEPT_RETRY).await;
-            }
-        }
-    }
 }
 
 fn fresh_identity(config: &Config) -> Result<Identity, Error> {

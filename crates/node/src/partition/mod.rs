@@ -10,6 +10,7 @@ pub use reads::{Fetched, Isolation, PartitionState, Watcher};
 use rules::{
     Refusal,
     partition::{Partition, PartitionFact, PartitionLeader, retention},
+    settings::CleanupPolicy,
     transactions::Participant,
 };
 use store::{GroupId, Log, LogName, ReadFailure, SegmentSummary};
@@ -108,7 +109,11 @@ impl PartitionHost {
             PartitionCommand::Produce(produce) => self.produce(cx, produce),
             PartitionCommand::Inspect(look) => look(PartitionState::new(self, cx.leader_epoch())),
             PartitionCommand::DeleteRecords(offset, reply) => {
-                let outcome = leading(&mut self.leader).delete_records(&self.committed, offset, &self.topic.settings);
+                // It is the cure for damage, on compacted topics too.
+                let is_cure = offset.is_some_and(|offset| offset <= self.damaged_below) && self.damaged_below > 0;
+                let policy = self.topic.settings.cleanup_policy;
+                let policy = CleanupPolicy { delete: policy.delete || is_cure, ..policy };
+                let outcome = leading(&mut self.leader).delete_records(&self.committed, offset, policy);
                 if let Ok((Some(fact), _)) = &outcome {
                     cx.propose(fact, None);
                 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     ProducerEpoch, ProducerId, Refusal,
-    settings::{Settings, TimestampType},
+    settings::{CleanupPolicy, Settings, TimestampType},
 };
 
 /// A client's batch, with what else bears on it.
@@ -176,9 +176,9 @@ impl PartitionLeader {
         &mut self,
         committed: &Partition,
         offset: Option<i64>,
-        settings: &Settings,
+        policy: CleanupPolicy,
     ) -> Result<(Option<PartitionFact>, i64), Refusal> {
-        if settings.cleanup_policy.compact && !settings.cleanup_policy.delete {
+        if policy.compact && !policy.delete {
             return Err(Refusal::new(
                 ErrorCode::POLICY_VIOLATION,
                 "the topic's cleanup.policy does not allow deletion",

@@ -151,6 +151,8 @@ settings! {
     /// The longest text that can be stored with an offset.
     "offset.metadata.max.bytes" => offset_metadata_max_bytes: i32 = "4096", 0..=INT;
 
+    /// Open connections; more wait to be accepted. The limit on open files lowers it, since storage needs some.
+    "max.connections" => max_connections: i32 = "2147483647", 1..=INT;
     /// The largest request.
     "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
     /// The kernel's buffer for sending to a client. -1 lets it adapt, which suits distant clients.

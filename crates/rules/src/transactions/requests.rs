@@ -128,13 +128,8 @@ impl TransactionCoordinator {
         let transaction = self.owned_by(id, producer)?;
         let is_current = producer == transaction.producer;
         if raises_epoch {
-            let was_just_raised = if producer.id == transaction.producer.id {
-                producer.epoch == transaction.producer.epoch - 1
-            } else {
-                transaction.producer.epoch == 0
-            };
             match transaction.phase {
-                _ if !is_current && !was_just_raised => return fenced(),
+                _ if !is_current && transaction.previous != Some(producer) => return fenced(),
                 Phase::Ending { .. } => return Err(Denial::Busy),
                 Phase::Empty | Phase::Ended { .. } if is_current && commit => return wrong_phase(),
                 _ if is_current => self.decide_and_raise(id, producer, commit, now_ms),

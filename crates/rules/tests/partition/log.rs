@@ -162,7 +162,7 @@ impl Log {
 
     /// The start offset that results.
     pub fn delete_records(&mut self, offset: Option<i64>) -> Result<i64, ErrorCode> {
-        let decided = self.leader.delete_records(&self.committed, offset, &self.settings);
+        let decided = self.leader.delete_records(&self.committed, offset, self.settings.cleanup_policy);
         let (fact, start) = decided.map_err(|refusal| refusal.code)?;
         fact.into_iter().for_each(|fact| self.propose(fact, None));
         Ok(start)

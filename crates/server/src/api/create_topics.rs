@@ -78,7 +78,18 @@ pub async fn create(
 ) -> Result<Vec<Result<Arc<Topic>, Refusal>>, Close> {
     let engine = call.engine();
     let mut asked = Vec::new();
+    // Partitions that are only validated never count towards the cluster's limit, and cost as much to place.
+    let settings = &call.broker().settings;
+    let mut allowance = i64::from(settings.max_partitions);
     for topic in topics {
+        let topic = topic.and_then(|topic| {
+            if allowance < 0 {
+                let message = "the request's earlier topics have more than semel.max.partitions already";
+                return Err(Refusal::new(ErrorCode::POLICY_VIOLATION, message));
+            }
+            allowance -= i64::from(topic.partitions.unwrap_or(settings.default_partitions).max(0));
+            Ok(topic)
+        });
         asked.push(engine.room().await.and(topic).map(|topic| {
             engine.ask_controller(|reply| ControllerCommand::CreateTopic { topic, validate_only, reply })
         }));

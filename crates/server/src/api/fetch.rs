@@ -1,6 +1,9 @@
 //! Fetch: look at each partition, wait if there is too little, then read. Sessions are declined.
 
-use std::sync::{Arc, Weak};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Weak},
+};
 
 use node::{Fetched, Isolation, Watcher};
 use rules::Refusal;
@@ -42,7 +45,7 @@ struct Wanted {
 type Look = Result<Fetched, Refusal>;
 
 impl Serve for FetchRequest {
-    async fn serve(self, call: &mut Call<'_>) -> Result<FetchResponse, Close> {
+    async fn serve(mut self, call: &mut Call<'_>) -> Result<FetchResponse, Close> {
         if !matches!(self.session_epoch, -1 | 0) {
             return Ok(FetchResponse { error_code: ErrorCode::FETCH_SESSION_ID_NOT_FOUND, ..Default::default() });
         }
@@ -50,6 +53,7 @@ impl Serve for FetchRequest {
         let max_bytes = self.max_bytes.clamp(0, call.broker().settings.max_fetch_bytes) as usize;
         let min_bytes = (self.min_bytes.max(0) as usize).min(max_bytes.max(1));
         let deadline = Instant::now() + millis(self.max_wait_ms);
+        drop_repeats(&mut self.topics);
         let mut wanted = wanted(&self, call, max_bytes);
         let (looks, reads) = loop {
             let looks = look_until_enough(engine, &wanted, isolation, min_bytes, deadline).await;
@@ -71,6 +75,15 @@ impl Serve for FetchRequest {
             FetchableTopicResponse { topic, topic_id, partitions: partitions.collect() }
         });
         Ok(FetchResponse { responses: responses.collect(), ..Default::default() })
+    }
+}
+
+/// Each would cost a plan and a read of its own.
+fn drop_repeats(topics: &mut [FetchTopic]) {
+    let mut seen = BTreeSet::new();
+    for FetchTopic { topic, topic_id, partitions } in topics {
+        let topic: &str = topic;
+        partitions.retain(|asked| seen.insert((asked.partition, *topic_id, topic)));
     }
 }
 

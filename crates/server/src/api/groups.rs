@@ -3,6 +3,7 @@
 use node::{Client, Command, ShardCommand};
 use rules::groups::{Deferred, GroupCoordinator, RequestContext, Ticket};
 use store::GroupId;
+use wire::ErrorCode;
 use wire::messages::{
     consumer_group_describe::{ConsumerGroupDescribeRequest, ConsumerGroupDescribeResponse},
     consumer_group_heartbeat::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse},
@@ -73,6 +74,10 @@ pub async fn gather<T>(asked: Vec<Pending<T>>) -> Result<Vec<T>, Close> {
 
 impl Serve for JoinGroupRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<JoinGroupResponse, Close> {
+        if call.engine().is_on_reserve() {
+            let (error_code, member_id) = (ErrorCode::COORDINATOR_NOT_AVAILABLE, self.member_id);
+            return Ok(JoinGroupResponse { error_code, member_id, ..Default::default() });
+        }
         let shard = call.shard_of(&self.group_id);
         match call.wait_in_shard(shard, move |groups, cx, ticket| groups.join_group(cx, ticket, &self)).await? {
             Deferred::Join(response) => Ok(response),
@@ -105,6 +110,10 @@ impl Serve for LeaveGroupRequest {
 
 impl Serve for ConsumerGroupHeartbeatRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<ConsumerGroupHeartbeatResponse, Close> {
+        if self.member_epoch == 0 && call.engine().is_on_reserve() {
+            let error_code = ErrorCode::COORDINATOR_NOT_AVAILABLE;
+            return Ok(ConsumerGroupHeartbeatResponse { error_code, ..Default::default() });
+        }
         let shard = call.shard_of(&self.group_id);
         Ok(call.ask_shard(shard, move |groups, cx| groups.consumer_group_heartbeat(cx, &self)).await?)
     }

@@ -94,6 +94,11 @@ impl Engine {
         }
     }
 
+    /// On a full disk the journal's last file is kept for deletions and elections. Until then readers may join groups.
+    pub fn is_on_reserve(&self) -> bool {
+        self.files.room() == Room::DiskFull && !self.files.has_spare()
+    }
+
     /// Leave to send this much to the journal. Keep it until that is durable.
     pub async fn admit(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
         let bytes = bytes.min(self.files.in_flight_bytes()) as u32;

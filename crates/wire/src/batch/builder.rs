@@ -73,17 +73,17 @@ impl BatchBuilder {
             self.header.base_timestamp = timestamp;
         }
         self.header.last_offset_delta += 1;
-        self.push_at(self.header.last_offset_delta, timestamp, key, value, headers);
+        self.push_at(self.header.last_offset_delta, timestamp, key, value, headers.iter().copied());
         self
     }
 
-    pub(super) fn push_at(
+    pub(super) fn push_at<'a>(
         &mut self,
         offset_delta: i32,
         timestamp: i64,
         key: Option<&[u8]>,
         value: Option<&[u8]>,
-        headers: &[Header<'_>],
+        headers: impl Iterator<Item = Header<'a>> + Clone,
     ) {
         let header = &mut self.header;
         header.max_timestamp = header.max_timestamp.max(timestamp);
@@ -95,8 +95,8 @@ impl BatchBuilder {
         put_zigzag(&mut record, offset_delta.into());
         put_span(&mut record, key);
         put_span(&mut record, value);
-        put_zigzag(&mut record, headers.len() as i64);
-        for &(key, value) in headers {
+        put_zigzag(&mut record, headers.clone().count() as i64);
+        for (key, value) in headers {
             put_span(&mut record, Some(key));
             put_span(&mut record, value);
         }

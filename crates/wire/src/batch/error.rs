@@ -41,6 +41,8 @@ pub enum BatchError {
     Undecodable(Codec),
     #[error("the records decompress to over {MAX_DECOMPRESSED_BYTES} bytes; send smaller batches")]
     DecompressesTooLarge,
+    #[error("the request's batches together decompress to too much. Send fewer in one request")]
+    RequestDecompressesTooLarge,
     #[error("the batch holds fewer records than it declares")]
     TooFewRecords,
     #[error("bytes follow the last record that the batch declares")]
@@ -78,7 +80,9 @@ impl BatchError {
             | Self::WrongOffsetDelta { compressed: false, .. }
             | Self::MissingKey { .. } => ErrorCode::INVALID_RECORD,
             Self::LengthTooSmall(_) | Self::UnknownFormat(_) | Self::WrongChecksum { .. } => ErrorCode::CORRUPT_MESSAGE,
-            Self::TooLarge { .. } | Self::DecompressesTooLarge => ErrorCode::MESSAGE_TOO_LARGE,
+            Self::TooLarge { .. } | Self::DecompressesTooLarge | Self::RequestDecompressesTooLarge => {
+                ErrorCode::MESSAGE_TOO_LARGE
+            }
             Self::LargerThanSegment { .. } => ErrorCode::RECORD_LIST_TOO_LARGE,
             Self::ZstdNotAllowed => ErrorCode::UNSUPPORTED_COMPRESSION_TYPE,
             Self::UnknownCodec(_)

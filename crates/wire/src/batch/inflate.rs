@@ -55,6 +55,8 @@ pub(super) struct Inflater<'a> {
     filled: usize,
     /// The size of all blocks before the one in `buffer`.
     earlier_bytes: usize,
+    /// What is left for this batch and the others of its request.
+    budget: Option<&'a mut usize>,
 }
 
 impl<'a> Inflater<'a> {
@@ -68,16 +70,27 @@ impl<'a> Inflater<'a> {
             Codec::Zstd => Box::new(ZstdFrame::new(body)),
         };
         let buffer = SPARE_BUFFER.take();
-        Ok(Some(Self { blocks, buffer, cursor: 0, filled: 0, earlier_bytes: 0 }))
+        Ok(Some(Self { blocks, buffer, cursor: 0, filled: 0, earlier_bytes: 0, budget: None }))
+    }
+
+    pub fn within(mut self, budget_bytes: &'a mut usize) -> Self {
+        self.budget = Some(budget_bytes);
+        self
     }
 
     /// Makes sure that there are unread bytes, unless the stream has ended.
     #[inline(never)]
     fn fill(&mut self) -> Result<bool, BatchError> {
         while self.cursor == self.filled {
+            if self.budget.as_deref() == Some(&0) {
+                return Err(BatchError::RequestDecompressesTooLarge);
+            }
             let Some(length) = self.blocks.next_block(&mut self.buffer)? else {
                 return Ok(false);
             };
+            if let Some(budget) = &mut self.budget {
+                **budget = budget.saturating_sub(length);
+            }
             self.earlier_bytes += self.filled;
             (self.cursor, self.filled) = (0, length);
             if self.earlier_bytes + length > MAX_DECOMPRESSED_BYTES {

@@ -22,7 +22,7 @@ pub use header::{BatchHeader, HEADER_BYTES};
 pub use inflate::MAX_DECOMPRESSED_BYTES;
 pub use read::{Header, Headers, Record, for_each_record, split_batches};
 pub use rewrite::retain_records;
-pub use validate::{Limits, ValidBatch, validate};
+pub use validate::{Limits, ValidBatch, validate, validate_within};
 
 /// The timestamp of a record that has none.
 pub const NO_TIMESTAMP: i64 = -1;

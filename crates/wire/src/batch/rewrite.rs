@@ -24,8 +24,7 @@ pub fn retain_records(
     for_each_record(batch, |record| {
         if keep(&record) {
             let offset_delta = (record.offset - header.base_offset) as i32;
-            let headers: Vec<_> = record.headers.collect();
-            builder.push_at(offset_delta, record.timestamp, record.key, record.value, &headers);
+            builder.push_at(offset_delta, record.timestamp, record.key, record.value, record.headers);
         }
         ControlFlow::Continue(())
     })?;

@@ -52,6 +52,15 @@ impl ValidBatch {
 
 /// Checks the records field of one partition in a Produce request.
 pub fn validate(records: Option<Bytes>, limits: &Limits) -> Result<ValidBatch, BatchError> {
+    validate_within(records, limits, &mut { usize::MAX })
+}
+
+/// Like [`validate`], and takes what it decompresses from a budget for the whole request.
+pub fn validate_within(
+    records: Option<Bytes>,
+    limits: &Limits,
+    budget_bytes: &mut usize,
+) -> Result<ValidBatch, BatchError> {
     let mut bytes = records.filter(|bytes| !bytes.is_empty()).ok_or(BatchError::Missing)?;
     let sent = read::parse_exactly_one(&bytes)?;
     check_size(bytes.len(), limits)?;
@@ -62,7 +71,7 @@ pub fn validate(records: Option<Bytes>, limits: &Limits) -> Result<ValidBatch, B
     bytes.advance(HEADER_BYTES);
     let max_timestamp = match Inflater::new(sent.codec()?, &bytes)? {
         None => check_records(Slice::new(&bytes), &sent, limits)?,
-        Some(inflater) => check_records(inflater, &sent, limits)?,
+        Some(inflater) => check_records(inflater.within(budget_bytes), &sent, limits)?,
     };
 
     let attributes = sent.attributes & PRODUCER_ATTRIBUTES;

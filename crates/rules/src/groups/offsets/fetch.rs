@@ -1,5 +1,7 @@
 //! OffsetFetch, which never shows a staged offset.
 
+use std::collections::BTreeSet;
+
 use wire::ErrorCode;
 use wire::messages::offset_fetch::{
     OffsetFetchRequest, OffsetFetchRequestGroup, OffsetFetchRequestTopics, OffsetFetchResponse,
@@ -29,7 +31,10 @@ impl GroupCoordinator {
         let ledger = self.state.get(&group_id).map_or(&absent, |group| &group.offsets);
         let reader = Reader { ledger, require_stable };
         let topics = match &request.topics {
-            Some(topics) => topics.iter().map(|topic| reader.named(cx, topic)).collect(),
+            Some(topics) => {
+                let mut seen = BTreeSet::new();
+                topics.iter().map(|topic| reader.named(cx, topic, &mut seen)).collect()
+            }
             None => reader.everything(cx.topics),
         };
         OffsetFetchResponseGroup { group_id, topics, error_code: ErrorCode::NONE }
@@ -78,10 +83,17 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn named(&self, cx: &RequestContext, request: &OffsetFetchRequestTopics) -> OffsetFetchResponseTopics {
+    /// Leaves out what is `seen` already, since each repeat would copy its metadata.
+    fn named(
+        &self,
+        cx: &RequestContext,
+        request: &OffsetFetchRequestTopics,
+        seen: &mut BTreeSet<Partition>,
+    ) -> OffsetFetchResponseTopics {
         let by_id = cx.version >= FIRST_VERSION_WITH_TOPIC_IDS;
         let found = TopicRef::new(by_id, &request.name, request.topic_id).find(cx.topics);
-        let partitions = request.partition_indexes.iter().map(|&index| match found {
+        let is_new = |&&index: &&i32| found.map_or(true, |topic| seen.insert(Partition { topic: topic.id, index }));
+        let partitions = request.partition_indexes.iter().filter(is_new).map(|&index| match found {
             Ok(topic) => self.read(Partition { topic: topic.id, index }),
             Err(error) if by_id => answer(index, None, error),
             // An unknown name has no offset, which is no error.

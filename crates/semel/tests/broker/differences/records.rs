@@ -31,6 +31,27 @@ fn a_partitions_first_batch_cannot_be_overtaken() {
     assert_eq!(broker.produce(&partition, producer.batch(0, &["a"])), Ok(0));
 }
 
+/// Kafka takes a new producer at any sequence, so the resend of the first batch lands after the second.
+#[test]
+fn a_refused_batch_that_will_be_resent_cannot_be_overtaken() {
+    let broker = Broker::start();
+    let partition = broker.partition_with(&["max.message.bytes=1000"]);
+    broker.append(&partition, &["earlier"]);
+    let [damaging, splitting] = [(); 2].map(|()| broker.idempotent_producer());
+    let mut damaged = damaging.batch(0, &["a"]).to_vec();
+    *damaged.last_mut().unwrap() ^= 1;
+    let too_large = splitting.batch(0, &["a".repeat(2000)]);
+    for (producer, first, codes) in [
+        (damaging, damaged.into(), [ErrorCode::CORRUPT_MESSAGE; 2]),
+        (splitting, too_large, [ErrorCode::MESSAGE_TOO_LARGE, ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER]),
+    ] {
+        assert_eq!([first, producer.batch(1, &["b"])].map(|batch| broker.produce(&partition, batch)), codes.map(Err));
+        broker.produce(&partition, producer.batch(0, &["a"])).unwrap();
+        broker.produce(&partition, producer.batch(1, &["b"])).unwrap();
+    }
+    assert_eq!(broker.read(&partition, Committed), ["earlier", "a", "b", "a", "b"]);
+}
+
 /// Kafka opens one.
 #[test]
 fn fetch_sessions_are_declined() {

@@ -130,3 +130,15 @@ fn only_aborts_that_begin_within_the_reply_are_listed() {
     let one_batch = FetchRequest { max_bytes: 1, ..fetch_request(&[(&partition, 0)], Committed) };
     assert_eq!(first_partition(broker.call(&one_batch)).unwrap().aborted, Some(vec![(transactor.producer.id, 0)]));
 }
+
+/// Kafka takes any epoch that is one behind for a retry, and answers with the successor's.
+#[test]
+fn a_zombies_abort_is_no_retry_of_its_successors() {
+    let broker = Broker::start();
+    let zombie = broker.transactor(Protocol::Second);
+    let mut successor = broker.successor(&zombie);
+    successor.protocol = Protocol::First;
+    broker.write(&mut successor, &broker.partition(), &["a"]);
+    broker.end(&mut successor, Abort);
+    assert_eq!(broker.try_end(&zombie, Abort), Err(ErrorCode::PRODUCER_FENCED));
+}

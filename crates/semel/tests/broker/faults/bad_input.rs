@@ -18,7 +18,7 @@ fn request(key: i16, version: i16, body: &[u8]) -> Vec<u8> {
     framed(&[&key.to_be_bytes()[..], &version.to_be_bytes(), &[0, 0, 0, 1, 0xff, 0xff], body].concat())
 }
 
-fn peak_memory_mib(semel: &Semel) -> u64 {
+pub fn peak_memory_mib(semel: &Semel) -> u64 {
     let status = fs::read_to_string(format!("/proc/{}/status", semel.process.id())).unwrap();
     let kib = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
     kib.parse::<u64>().unwrap() / 1024

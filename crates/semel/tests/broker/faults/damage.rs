@@ -137,3 +137,21 @@ fn a_missing_or_shortened_segment_is_not_passed_over_in_silence() {
     assert_offline_until_deleted(shorten, RECORDS);
     assert_offline_until_deleted(|segment| fs::remove_file(segment).unwrap(), RECORDS);
 }
+
+#[test]
+fn damage_can_be_deleted_from_a_topic_that_is_only_compacted() {
+    let mut semel = Semel::start();
+    let partition = semel.partition_with(&["cleanup.policy=compact"]);
+    semel.append(&partition, &["a=damaged"]);
+    semel.flush_journal();
+    semel.append(&partition, &["b=sound"]);
+    semel.stop();
+    flip_text(&semel.files_of(&partition, "segment")[0], "damaged");
+    semel.resume();
+
+    assert_eq!(semel.delete_records(&partition, 1), Err(ErrorCode::POLICY_VIOLATION));
+    assert_eq!(semel.fetch(&partition, 0, Committed), Err(ErrorCode::CORRUPT_MESSAGE));
+    assert_eq!(semel.delete_records(&partition, 2), Err(ErrorCode::POLICY_VIOLATION));
+    assert_eq!(semel.delete_records(&partition, 1), Ok(1));
+    assert_eq!(semel.read(&partition, Committed), ["b=sound"]);
+}

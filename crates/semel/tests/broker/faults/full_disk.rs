@@ -58,7 +58,7 @@ fn writes_resume_once_the_journal_can_be_written_again() {
 fn a_limit_on_the_size_of_files_is_a_full_disk() {
     let semel = Semel::start();
     let (partition, producer) = (semel.partition(), semel.idempotent_producer());
-    let limit = Rlimit { current: Some(300_000), maximum: Some(300_000) };
+    let limit = Rlimit { current: Some(256 << 10), maximum: Some(256 << 10) };
     prlimit(Pid::from_raw(semel.process.id() as i32), Resource::Fsize, limit).unwrap();
     let (refused, _) = write_until_refused(&semel, &partition, producer, 0);
     assert_holds(&semel, &partition, refused);
@@ -96,6 +96,22 @@ fn on_a_full_disk_the_broker_restarts_ends_transactions_and_deletes() {
     semel.delete_topic(&needless.topic).unwrap();
     eventually("the deleted topic's space is freed", || semel.files_of(&needless, "segment").is_empty());
     semel.stop();
+}
+
+#[test]
+fn groups_cannot_use_up_the_room_that_deleting_needs() {
+    let (disk, semel) = Disk::under(Launcher::new());
+    let (partition, producer) = (semel.partition(), semel.idempotent_producer());
+    disk.begin(Fault::NoGrowth);
+    write_until_refused(&semel, &partition, producer, 0);
+    eventually("joining is refused", || {
+        let newcomer = Member { instance_id: Some("static".into()), ..semel.new_group() };
+        let joined = semel.call(&newcomer.join_request());
+        let member = Member { id: joined.member_id, generation: joined.generation_id, ..newcomer };
+        let _ = semel.sync(&member, &[]);
+        joined.error_code == ErrorCode::COORDINATOR_NOT_AVAILABLE
+    });
+    semel.delete_topic(&partition.topic).unwrap();
 }
 
 #[test]

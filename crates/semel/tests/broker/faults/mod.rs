@@ -5,5 +5,6 @@ mod command_line;
 mod damage;
 mod full_disk;
 mod holds;
+mod limits;
 mod shim;
 mod syncs;

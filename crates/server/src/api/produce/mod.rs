@@ -1,56 +1,29 @@
 //! Produce. It starts in request order and is answered later, so that several can be in flight.
 
+mod check;
+
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
+use check::{Refused, check};
 use node::{Command, InTransaction, PartitionCommand, Produce};
-use rules::{
-    Refusal,
-    controller::is_internal_topic,
-    partition::Appended,
-    settings::{Settings, TimestampType},
-};
-use store::GroupId;
+use rules::{Refusal, partition::Appended};
 use tokio::{
     sync::oneshot::error::TryRecvError,
     time::{Instant, timeout_at},
 };
-use wire::{
-    ErrorCode, Output, RequestHeader,
-    batch::{self, BatchHeader, Limits, ValidBatch},
-    messages::produce::*,
-};
+use wire::{ErrorCode, Output, RequestHeader, messages::produce::*};
 
-use super::{
-    Close, Peer,
-    partitions::{self, find_partition, find_topic, off_thread},
-    transactions::WriteVersions,
-};
+use super::{Close, Peer, partitions, transactions::WriteVersions};
 use crate::{
     clock::{millis, now_ms},
     engine::Pending,
     frames::Lease,
 };
 
-const FIRST_WITH_ZSTD: i16 = 7;
-const FIRST_WITH_TOPIC_IDS: i16 = 13;
 const VERSIONS: WriteVersions = WriteVersions { abortable: 11, adds_itself: 12, retry: ErrorCode::NOT_ENOUGH_REPLICAS };
-/// More than this is decompressed away from the workers, since it may grow enormously.
-const INLINE_COMPRESSED_BYTES: usize = 1024;
 /// A request's timeout is about replication in Kafka, so a short one must not fail on a slow sync.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
-
-struct Refused {
-    refusal: Refusal,
-    /// The record at fault, if one is.
-    record: Option<i32>,
-}
-
-impl From<Refusal> for Refused {
-    fn from(refusal: Refusal) -> Self {
-        Self { refusal, record: None }
-    }
-}
 
 enum Progress {
     Waiting(Pending<Result<Appended, Refusal>>),
@@ -112,70 +85,6 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
         progress: progress.collect(),
         done: 0,
     })
-}
-
-/// Takes the records out of the request, and validates each partition's.
-async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> Vec<Result<(GroupId, ValidBatch), Refused>> {
-    let records = request.topic_data.iter().flat_map(|topic| &topic.partition_data);
-    let headers: Vec<_> = records.filter_map(|data| BatchHeader::parse(data.records.as_ref()?).ok()).collect();
-    let whole_request = check_request(request, &headers);
-    let (view, now_ms) = (peer.broker.engine.view(), now_ms());
-    let mut unchecked = Vec::with_capacity(headers.len());
-    for data in &mut request.topic_data {
-        let mut topic = find_topic(&view, &data.name, (version >= FIRST_WITH_TOPIC_IDS).then_some(data.topic_id));
-        if is_internal_topic(&data.name) {
-            topic = Err(Refusal::new(ErrorCode::INVALID_TOPIC_EXCEPTION, "clients cannot write to an internal topic"));
-        }
-        let topic = whole_request.clone().and(topic);
-        unchecked.extend(data.partition_data.iter_mut().map(|partition| {
-            let records = partition.records.take();
-            Ok((find_partition(&topic, partition.index)?, records, limits(&topic.clone()?.settings, version, now_ms)))
-        }));
-    }
-    let validate_all = || unchecked.into_iter().map(validate).collect();
-    let compressed_bytes: usize =
-        headers.iter().filter(|header| header.is_compressed()).map(BatchHeader::total_bytes).sum();
-    if compressed_bytes > INLINE_COMPRESSED_BYTES { off_thread(validate_all).await } else { validate_all() }
-}
-
-fn check_request(request: &ProduceRequest, headers: &[BatchHeader]) -> Result<(), Refusal> {
-    let mut producers = headers
-        .iter()
-        .filter(|header| header.is_transactional())
-        .map(|header| (header.producer_id, header.producer_epoch));
-    let (code, message) = match producers.next() {
-        Some(_) if request.transactional_id.is_none() => {
-            (ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "a transactional batch needs a transactional id")
-        }
-        _ if !(-1..=1).contains(&request.acks) => (ErrorCode::INVALID_REQUIRED_ACKS, "acks must be -1, 0 or 1"),
-        Some(first) if producers.any(|other| other != first) => {
-            (ErrorCode::INVALID_PRODUCER_ID_MAPPING, "the transactional batches differ in producer id or epoch")
-        }
-        _ => return Ok(()),
-    };
-    Err(Refusal::new(code, message))
-}
-
-fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
-    let timestamps = now_ms.saturating_sub(settings.timestamp_before_max_ms)
-        ..=now_ms.saturating_add(settings.timestamp_after_max_ms);
-    Limits {
-        max_batch_bytes: settings.max_batch_bytes as usize,
-        segment_bytes: settings.segment_bytes as usize,
-        require_keys: settings.cleanup_policy.compact,
-        allow_zstd: version >= FIRST_WITH_ZSTD,
-        timestamps: (settings.timestamp_type == TimestampType::CreateTime).then_some(timestamps),
-    }
-}
-
-fn validate(unchecked: Result<(GroupId, Option<Bytes>, Limits), Refusal>) -> Result<(GroupId, ValidBatch), Refused> {
-    let (group, records, limits) = unchecked?;
-    match batch::validate(records, &limits) {
-        Ok(batch) => Ok((group, batch)),
-        Err(error) => {
-            Err(Refused { refusal: Refusal::new(error.code(), error.to_string()), record: error.record_index() })
-        }
-    }
 }
 
 impl PendingProduce {

@@ -1,0 +1,142 @@
+//! All that can be held against a Produce request without asking its partitions.
+
+use bytes::Bytes;
+use node::Connection;
+use rules::{
+    Refusal,
+    controller::is_internal_topic,
+    settings::{Settings, TimestampType},
+};
+use store::GroupId;
+use wire::{
+    ErrorCode,
+    batch::{self, BatchHeader, Limits, ValidBatch},
+    messages::produce::ProduceRequest,
+};
+
+use crate::{
+    api::{
+        Peer,
+        partitions::{find_partition, find_topic, off_thread},
+    },
+    clock::now_ms,
+};
+
+const FIRST_WITH_ZSTD: i16 = 7;
+const FIRST_WITH_TOPIC_IDS: i16 = 13;
+/// A request with more than this, before or after decompressing, is checked away from the workers.
+const INLINE_COMPRESSED_BYTES: usize = 8 << 10;
+const INLINE_DECOMPRESSED_BYTES: usize = 128 << 10;
+const MAX_DECOMPRESSED_BYTES: usize = 1 << 30;
+
+type Unchecked = Result<(GroupId, Option<Bytes>, Limits), Refusal>;
+type Checked = Result<(GroupId, ValidBatch), Refused>;
+
+pub struct Refused {
+    pub refusal: Refusal,
+    /// The record at fault, if one is.
+    pub record: Option<i32>,
+}
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, record: None }
+    }
+}
+
+/// Takes the records out of the request, and validates each partition's.
+pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> Vec<Checked> {
+    let records = request.topic_data.iter().flat_map(|topic| &topic.partition_data);
+    let headers: Vec<_> = records.filter_map(|data| BatchHeader::parse(data.records.as_ref()?).ok()).collect();
+    let whole_request = check_request(request, &headers);
+    let (view, now_ms) = (peer.broker.engine.view(), now_ms());
+    let mut unchecked = Vec::with_capacity(headers.len());
+    for data in &mut request.topic_data {
+        let mut topic = find_topic(&view, &data.name, (version >= FIRST_WITH_TOPIC_IDS).then_some(data.topic_id));
+        if is_internal_topic(&data.name) {
+            topic = Err(Refusal::new(ErrorCode::INVALID_TOPIC_EXCEPTION, "clients cannot write to an internal topic"));
+        }
+        let topic = whole_request.clone().and(topic);
+        unchecked.extend(data.partition_data.iter_mut().map(|partition| {
+            let records = partition.records.take();
+            Ok((find_partition(&topic, partition.index)?, records, limits(&topic.clone()?.settings, version, now_ms)))
+        }));
+    }
+    let compressed_bytes: usize =
+        headers.iter().filter(|header| header.is_compressed()).map(BatchHeader::total_bytes).sum();
+    let mut budget_bytes = INLINE_DECOMPRESSED_BYTES;
+    let inline = (compressed_bytes <= INLINE_COMPRESSED_BYTES).then(|| validate_all(&unchecked, &mut budget_bytes));
+    let (unchecked, checked) = match inline.filter(|_| budget_bytes > 0) {
+        Some(checked) => (unchecked, checked),
+        None => {
+            off_thread(|| {
+                let checked = validate_all(&unchecked, &mut { MAX_DECOMPRESSED_BYTES });
+                (unchecked, checked)
+            })
+            .await
+        }
+    };
+    for (unchecked, checked) in unchecked.iter().zip(&checked) {
+        if let (Ok((group, Some(records), _)), Err(refused)) = (unchecked, checked) {
+            note_gap(&peer.connection, *group, records, &refused.refusal);
+        }
+    }
+    checked
+}
+
+fn check_request(request: &ProduceRequest, headers: &[BatchHeader]) -> Result<(), Refusal> {
+    let mut producers = headers
+        .iter()
+        .filter(|header| header.is_transactional())
+        .map(|header| (header.producer_id, header.producer_epoch));
+    let (code, message) = match producers.next() {
+        Some(_) if request.transactional_id.is_none() => {
+            (ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "a transactional batch needs a transactional id")
+        }
+        _ if !(-1..=1).contains(&request.acks) => (ErrorCode::INVALID_REQUIRED_ACKS, "acks must be -1, 0 or 1"),
+        Some(first) if producers.any(|other| other != first) => {
+            (ErrorCode::INVALID_PRODUCER_ID_MAPPING, "the transactional batches differ in producer id or epoch")
+        }
+        _ => return Ok(()),
+    };
+    Err(Refusal::new(code, message))
+}
+
+fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
+    let timestamps = now_ms.saturating_sub(settings.timestamp_before_max_ms)
+        ..=now_ms.saturating_add(settings.timestamp_after_max_ms);
+    Limits {
+        max_batch_bytes: settings.max_batch_bytes as usize,
+        segment_bytes: settings.segment_bytes as usize,
+        require_keys: settings.cleanup_policy.compact,
+        allow_zstd: version >= FIRST_WITH_ZSTD,
+        timestamps: (settings.timestamp_type == TimestampType::CreateTime).then_some(timestamps),
+    }
+}
+
+fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checked> {
+    let validate = |unchecked: &Unchecked| {
+        let (group, records, limits) = unchecked.as_ref().map_err(Refusal::clone)?;
+        match batch::validate_within(records.clone(), limits, budget_bytes) {
+            Ok(batch) => Ok((*group, batch)),
+            Err(error) => {
+                Err(Refused { refusal: Refusal::new(error.code(), error.to_string()), record: error.record_index() })
+            }
+        }
+    };
+    unchecked.iter().map(validate).collect()
+}
+
+/// Clients send these batches again, whole or in pieces, so the ones behind them must not get in first.
+fn note_gap(connection: &Connection, group: GroupId, records: &[u8], refusal: &Refusal) {
+    let code = match refusal.code {
+        ErrorCode::CORRUPT_MESSAGE => refusal.code,
+        // As in Kafka. The same code would make a client split, or give up, batches that are fine.
+        ErrorCode::MESSAGE_TOO_LARGE => ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER,
+        _ => return,
+    };
+    if let Ok(header) = BatchHeader::parse(records) {
+        let behind = Refusal::new(code, "an earlier batch of this producer was refused");
+        connection.gaps().refused(group.0, &header, &behind, now_ms());
+    }
+}
