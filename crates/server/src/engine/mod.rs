@@ -20,7 +20,7 @@ pub use running::Running;
 use store::{GroupId, JournalFiles, Reader, Room};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use wire::ErrorCode;
-use workers::Mailbox;
+use workers::{Gathering, Mailbox};
 
 /// Room also comes and goes with the disk's free space, which nothing announces.
 const ROOM_POLL: Duration = Duration::from_millis(100);
@@ -50,8 +50,22 @@ impl Engine {
 
     /// Sends the command at once, so that commands keep their order however they are awaited.
     pub fn ask<T: Send + 'static>(&self, group: GroupId, command: impl FnOnce(Reply<T>) -> Command) -> Pending<T> {
+        self.ask_within(None, group, command)
+    }
+
+    /// For commands that should share a sync. A lone worker's do anyway.
+    pub fn gathering(&self) -> Option<Gathering> {
+        (self.mailboxes.len() > 1).then(|| Gathering::for_request(self.journal.starter()))
+    }
+
+    pub fn ask_within<T: Send + 'static>(
+        &self,
+        gathering: Option<Gathering>,
+        group: GroupId,
+        command: impl FnOnce(Reply<T>) -> Command,
+    ) -> Pending<T> {
         let (reply, pending) = reply_channel();
-        self.mailbox_of(group).send(Event::Command(group, command(reply)));
+        self.mailbox_of(group).send_within(gathering, Event::Command(group, command(reply)));
         pending
     }
 

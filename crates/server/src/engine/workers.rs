@@ -18,10 +18,28 @@ const EVENTS_PER_FLUSH: usize = 1024;
 /// Deadlines are by the wall clock, which may jump during a sleep.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
+/// Keeps an idle journal waiting for the frames that an event leads to, so that they share a sync.
+#[derive(Clone)]
+pub struct Gathering {
+    starter: Arc<Starter>,
+    /// How many more workers it may be passed on to, or a busy node could pass it on for ever.
+    hops_left: u8,
+}
+
+impl Gathering {
+    /// Long enough for a partition to ask its coordinator, and to hear the answer.
+    pub fn for_request(starter: Arc<Starter>) -> Self {
+        Self { starter, hops_left: 2 }
+    }
+
+    fn passed_on(&self) -> Option<Self> {
+        Some(Self { starter: self.starter.clone(), hops_left: self.hops_left.checked_sub(1)? })
+    }
+}
+
 pub struct Letter {
     event: Event,
-    /// Keeps an idle journal waiting for the frames that this event leads to.
-    starter: Option<Arc<Starter>>,
+    gathering: Option<Gathering>,
 }
 
 /// Unbounded, because requests are: by their memory, and by what may be on its way to the journal.
@@ -34,12 +52,12 @@ pub fn mailbox() -> (Mailbox, UnboundedReceiver<Letter>) {
 
 impl Mailbox {
     pub fn send(&self, event: Event) {
-        self.post(Letter { event, starter: None });
+        self.send_within(None, event);
     }
 
-    fn post(&self, letter: Letter) {
+    pub fn send_within(&self, gathering: Option<Gathering>, event: Event) {
         // A worker is gone only while the node stops.
-        let _ = self.0.send(letter);
+        let _ = self.0.send(Letter { event, gathering });
     }
 }
 
@@ -50,17 +68,18 @@ pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiv
     let mut alarm_ms = i64::MAX;
     loop {
         let now_ms = now_ms();
-        let mut starters = Vec::new();
-        for Letter { event, starter } in letters.drain(..) {
+        let mut gatherings = Vec::new();
+        for Letter { event, gathering } in letters.drain(..) {
             worker.handle(event, now_ms);
-            starters.extend(starter);
+            gatherings.extend(gathering);
         }
         let effects = worker.flush(now_ms)?;
         let has_frames = !effects.frames.is_empty();
-        // Only a starter that was made here is passed on, so that no frame waits for more than one hop.
-        let own_starter = (has_frames && !is_alone && starters.is_empty()).then(|| engine.journal.starter());
-        carry_out(engine, effects, own_starter);
-        drop(starters);
+        if has_frames && !is_alone && gatherings.is_empty() {
+            gatherings.push(Gathering { starter: engine.journal.starter(), hops_left: 1 });
+        }
+        carry_out(engine, effects, gatherings.iter().find_map(Gathering::passed_on));
+        drop(gatherings);
         if has_frames && is_alone {
             engine.journal.write_or_wake(engine)?;
         }
@@ -76,8 +95,7 @@ pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiv
     }
 }
 
-/// The journal starts on the frames when `starter` is dropped, here and in whichever workers get it.
-fn carry_out(engine: &Engine, effects: Effects, starter: Option<Arc<Starter>>) {
+fn carry_out(engine: &Engine, effects: Effects, gathering: Option<Gathering>) {
     let Effects { frames, changes, messages, deletions, answers } = effects;
     if !frames.is_empty() {
         engine.journal.push(frames);
@@ -87,7 +105,7 @@ fn carry_out(engine: &Engine, effects: Effects, starter: Option<Arc<Starter>>) {
         *engine.view.write() = change.view;
     }
     for (group, command) in messages {
-        engine.mailbox_of(group).post(Letter { event: Event::Command(group, command), starter: starter.clone() });
+        engine.mailbox_of(group).send_within(gathering.clone(), Event::Command(group, command));
     }
     if !deletions.is_empty() {
         engine.give_mover(Chore::Delete(deletions));

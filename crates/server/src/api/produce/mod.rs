@@ -57,24 +57,27 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
     let admitted = engine.admit(bytes).await.map(|permit| Arc::new((permit, lease)));
     let adds_itself = version >= VERSIONS.adds_itself;
     let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
+    let gathering = engine.gathering();
     let progress = batches.into_iter().map(|checked| match (checked, &admitted) {
         (Err(refused), _) => Progress::Done(Err(refused)),
         (Ok((group, batch)), Err(refusal)) => {
             peer.connection.gaps().refused(group.0, &batch.header, refusal, now_ms());
             Progress::Done(Err(refusal.clone().into()))
         }
-        (Ok((group, batch)), Ok(admission)) => Progress::Waiting(engine.ask(group, |reply| {
-            let admission = admission.clone();
-            Command::Partition(PartitionCommand::Produce(Produce {
-                transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
-                batch,
-                connection: peer.connection.clone(),
-                reply: Box::new(|outcome| {
-                    drop(admission);
-                    reply(outcome);
-                }),
+        (Ok((group, batch)), Ok(admission)) => {
+            Progress::Waiting(engine.ask_within(gathering.clone(), group, |reply| {
+                let admission = admission.clone();
+                Command::Partition(PartitionCommand::Produce(Produce {
+                    transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
+                    batch,
+                    connection: peer.connection.clone(),
+                    reply: Box::new(|outcome| {
+                        drop(admission);
+                        reply(outcome);
+                    }),
+                }))
             }))
-        })),
+        }
     });
     Ok(PendingProduce {
         version,
