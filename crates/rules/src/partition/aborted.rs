@@ -1,9 +1,10 @@
 //! The aborted transactions that read_committed readers must be told of.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
+use wire::batch::BatchHeader;
 
 use crate::ProducerId;
 
@@ -38,6 +39,25 @@ impl AbortedTransactions {
     /// With its marker's offset.
     pub(super) fn first_ended_from(&self, offset: i64) -> Option<(i64, Entry)> {
         self.0.range(offset..).next().map(|(marker_offset, entry)| (*marker_offset, *entry))
+    }
+
+    /// Those that reach into `offsets`, in the order in which `batches` meets them.
+    ///
+    /// kafkajs takes one entry for each record, in the list's order, and would otherwise deliver aborted ones.
+    pub fn in_reading_order(
+        &self,
+        offsets: Range<i64>,
+        batches: impl Iterator<Item = BatchHeader>,
+    ) -> Vec<AbortedTransaction> {
+        let mut found = self.overlapping(offsets);
+        if found.len() > 1 {
+            let starts: BTreeSet<_> = batches.map(|batch| (batch.producer_id, batch.base_offset)).collect();
+            found.sort_by_cached_key(|&AbortedTransaction { producer_id, first_offset }| {
+                let met = starts.range((producer_id, first_offset)..=(producer_id, i64::MAX)).next();
+                met.map_or(i64::MAX, |(_, offset)| *offset)
+            });
+        }
+        found
     }
 
     /// Those that reach into `offsets`.

@@ -12,7 +12,7 @@ use tokio::{
     sync::Notify,
     time::{Instant, timeout_at},
 };
-use wire::{ErrorCode, Records, messages::fetch::*};
+use wire::{ErrorCode, Records, batch::BatchHeader, messages::fetch::*};
 
 use super::{
     Call, Close, Serve,
@@ -203,8 +203,9 @@ fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolati
         }
     };
     let aborted_transactions = (isolation == Isolation::ReadCommitted).then(|| {
-        let aborted =
-            if read.bytes == 0 { Vec::new() } else { found.aborted.overlapping(wanted.offset..read.end_offset) };
+        let headers = read.batches.iter().filter_map(|batch| BatchHeader::parse(batch).ok());
+        let listed = || found.aborted.in_reading_order(wanted.offset..read.end_offset, headers);
+        let aborted = if read.bytes == 0 { Vec::new() } else { listed() };
         aborted
             .iter()
             .map(|one| AbortedTransaction { producer_id: one.producer_id, first_offset: one.first_offset })

@@ -142,3 +142,19 @@ fn a_zombies_abort_is_no_retry_of_its_successors() {
     broker.end(&mut successor, Abort);
     assert_eq!(broker.try_end(&zombie, Abort), Err(ErrorCode::PRODUCER_FENCED));
 }
+
+/// Kafka lists them as they ended, and kafkajs then delivers the records of the one that began first.
+#[test]
+fn aborted_transactions_are_listed_as_the_reader_meets_them() {
+    let broker = Broker::start();
+    let partition = broker.partition();
+    let mut transactors = [(); 3].map(|()| broker.transactor(Protocol::Second));
+    let [outer, middle, inner] = transactors.each_ref().map(|transactor| transactor.producer.id);
+    for writer in [0, 1, 2, 1, 0] {
+        broker.write(&mut transactors[writer], &partition, &["aborted"]);
+    }
+    transactors.iter_mut().rev().for_each(|transactor| broker.end(transactor, Abort));
+    let listed_from = |offset| broker.fetch(&partition, offset, Committed).unwrap().aborted.unwrap();
+    assert_eq!(listed_from(0), [(outer, 0), (middle, 1), (inner, 2)]);
+    assert_eq!(listed_from(3), [(middle, 1), (outer, 0), (inner, 2)]);
+}
