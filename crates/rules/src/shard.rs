@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wire::messages::txn_offset_commit::{TxnOffsetCommitRequest, TxnOffsetCommitResponse};
 
 use crate::{
-    ProducerId,
+    ProducerEpoch, ProducerId,
     groups::{GroupCoordinator, GroupFact, GroupSettings, Groups, RequestContext},
     partition::{Marker, TransactionSerial},
     settings::Settings,
@@ -67,8 +67,8 @@ pub struct ShardLeader {
     pub groups: GroupCoordinator,
     staged: Staged,
     /// The newest over which each producer has staged offsets. These requests have no sequence, so
-    /// nothing else tells a late one from the next.
-    staging_connections: BTreeMap<ProducerId, ConnectionId>,
+    /// within one epoch nothing else tells a late one from the next.
+    staging_connections: BTreeMap<ProducerId, (ProducerEpoch, ConnectionId)>,
     facts: Vec<ShardFact>,
 }
 
@@ -99,14 +99,14 @@ impl ShardLeader {
         serial: TransactionSerial,
         connection: ConnectionId,
     ) -> Staging {
-        let producer_id = request.producer_id;
-        if self.staging_connections.get(&producer_id).is_some_and(|newest| connection < *newest) {
+        let (producer_id, source) = (request.producer_id, (request.producer_epoch, connection));
+        if self.staging_connections.get(&producer_id).is_some_and(|newest| source < *newest) {
             return Staging::FromOlderConnection;
         }
         if self.staging_connections.len() == MAX_STAGING_CONNECTIONS {
             self.staging_connections.pop_first();
         }
-        self.staging_connections.insert(producer_id, connection);
+        self.staging_connections.insert(producer_id, source);
         let response = self.groups.txn_offset_commit(cx, request);
         if self.groups.has_staged(producer_id) && self.staged.insert(producer_id, serial) != Some(serial) {
             self.facts.push(ShardFact::Staged(producer_id, serial));

@@ -178,3 +178,12 @@ fn deleting_an_offset_a_group_or_a_topic_deletes_what_is_staged() {
         assert_eq!(by_name.settled_offset(&group, &partition), Ok(-1));
     }
 }
+
+#[test]
+fn a_successor_may_stage_over_a_connection_that_is_older_than_its_predecessors() {
+    let broker = Broker::start();
+    let (partition, group) = (broker.partition(), broker.new_group());
+    let predecessor = broker.transactor(Protocol::First);
+    broker.new_connection().stage(&predecessor, &group, &partition, 1).unwrap();
+    assert_eq!(broker.stage(&broker.successor(&predecessor), &group, &partition, 2), Ok(()));
+}
