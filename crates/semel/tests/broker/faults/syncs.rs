@@ -60,7 +60,8 @@ fn a_failed_sync_stops_the_broker_without_an_acknowledgement() {
         }
         disk.begin(Fault::FailedSync);
         let doomed = produce_request(&[(&partition, producer.batch(earlier, &["b"]))]);
-        assert!(semel.try_call(&doomed).is_none_or(|response| first_offset(response).is_err()));
+        let heard = semel.try_call(&doomed).map(first_offset);
+        assert!(matches!(heard, None | Some(Err(ErrorCode::REQUEST_TIMED_OUT))), "{heard:?}");
         semel.process.await_exit().assert(1, &["the sync of", "journal", "Check the disk"]);
 
         disk.end(Fault::FailedSync);

@@ -14,7 +14,7 @@ use tokio::{
 };
 use wire::{ErrorCode, Output, RequestHeader, messages::produce::*};
 
-use super::{Close, Peer, partitions, transactions::WriteVersions};
+use super::{Close, Peer, transactions::WriteVersions};
 use crate::{
     clock::{millis, now_ms},
     engine::Pending,
@@ -31,8 +31,10 @@ enum Progress {
 }
 
 impl Progress {
+    /// With no answer the batch may or may not be stored, and the error must not say that it is not.
     fn heard(answer: Option<Result<Appended, Refusal>>) -> Self {
-        Self::Done(answer.unwrap_or_else(|| Err(partitions::unknown())).map_err(Refused::from))
+        let unknown = || Err(Refusal::new(ErrorCode::REQUEST_TIMED_OUT, "the write is not known to be durable"));
+        Self::Done(answer.unwrap_or_else(unknown).map_err(Refused::from))
     }
 }
 
@@ -95,8 +97,7 @@ impl PendingProduce {
     pub async fn settled(&mut self) {
         while let Some(progress) = self.progress.get_mut(self.done) {
             if let Progress::Waiting(pending) = progress {
-                let late = |_| Ok(Err(Refusal::new(ErrorCode::REQUEST_TIMED_OUT, "the write is not durable yet")));
-                *progress = Progress::heard(timeout_at(self.deadline, pending).await.unwrap_or_else(late).ok());
+                *progress = Progress::heard(timeout_at(self.deadline, pending).await.ok().and_then(Result::ok));
             }
             self.done += 1;
         }
