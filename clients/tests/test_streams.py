@@ -34,6 +34,8 @@ class Application:
             "processing.guarantee": "exactly_once_v2",
             # Every posting then yields a balance, so each can be checked.
             "statestore.cache.max.bytes": 0,
+            # With the default, a transaction can be over before the test has seen it open.
+            "commit.interval.ms": 1000,
             # The rest only hurries things: recovery, the changelog's compaction, purging.
             "session.timeout.ms": 3000,
             "heartbeat.interval.ms": 300,
@@ -77,7 +79,7 @@ class Application:
         def caught():
             self.thaw()
             self.bank.request(TRANSFERS_AT_A_TIME)
-            stored.eventually(self.bank.has_open_transaction, seconds=1)
+            stored.eventually(self.bank.has_open_transaction, seconds=0.3)
             self.process.send_signal(signal.SIGSTOP)
             # A commit that was already on its way lands meanwhile.
             return not stored.eventually(lambda: not self.bank.has_open_transaction(), seconds=0.2)
