@@ -100,6 +100,7 @@ async fn run(
 fn fresh_identity(config: &Config) -> Result<Identity, Error> {
     let random_id = || getrandom::u64().and_then(|high| Ok(Uuid::from_u64_pair(high >> 1, getrandom::u64()?)));
     Ok(Identity {
+        has_joined: false,
         cluster_id: random_id()?,
         node_id: config.node_id,
         directory_id: random_id()?,

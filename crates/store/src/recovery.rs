@@ -9,7 +9,7 @@ use crate::{
     disk::{Directory, Disk},
     error::Error,
     frame::{FrameView, GroupId, Kind, Payload},
-    identity::{self, Identity},
+    identity::{self, FORMAT_VERSION, Identity},
     journal::{self, Journal, JournalFiles, Place},
     manifest::{self, Checkpoint, Contents, Manifest},
     mover::Mover,
@@ -76,7 +76,7 @@ impl Store {
             }
             set_up(&directory, fresh, journal_bytes)?;
         }
-        let identity = Identity::read(&directory)?;
+        let (identity, format) = Identity::read(&directory)?;
         if identity.node_id != fresh.node_id {
             return Err(Error::WrongNode { dir: directory.path(""), stored: identity.node_id, asked: fresh.node_id });
         }
@@ -90,6 +90,10 @@ impl Store {
                 groups.entry(frame.group).or_default().replay(place, frame);
             })?;
         remove_unrecorded_segments(&directory, &contents)?;
+        // Last, so that a directory which does not open stays as its own release left it.
+        if format < FORMAT_VERSION {
+            identity.upgrade(&directory)?;
+        }
         for (group, checkpoint) in contents.checkpoints {
             groups.entry(group).or_default().checkpoint = Some(checkpoint);
         }

@@ -10,6 +10,7 @@ use wire::messages::list_groups::ListGroupsRequest;
 
 use crate::{compaction, support::*};
 
+const NEWEST_FORMAT: &str = "2";
 const FORMATS: [&str; 1] = ["1"];
 /// The same is stored twice. The first has reached segments and checkpoints, and the second has not.
 const PLACES: [&str; 2] = ["moved", "journal"];
@@ -22,6 +23,11 @@ fn sample(format: &str) -> PathBuf {
 fn copy(from: &Path, to: &Path) {
     assert!(!to.exists(), "{} exists", to.display());
     assert!(Command::new("cp").arg("-R").args([from, to]).status().unwrap().success());
+}
+
+fn format_of(semel: &Semel) -> String {
+    let identity = std::fs::read_to_string(semel.launcher.data().join("semel.properties")).unwrap();
+    identity.lines().find_map(|line| line.strip_prefix("format.version=")).unwrap().into()
 }
 
 fn outsider(protocol: &str, place: &str) -> Member {
@@ -47,9 +53,7 @@ fn make_a_sample() {
     store_everything(&semel, PLACES[1]);
     semel.kill();
 
-    let identity = std::fs::read_to_string(semel.launcher.data().join("semel.properties")).unwrap();
-    let format = identity.lines().find_map(|line| line.strip_prefix("format.version=")).unwrap();
-    copy(&semel.launcher.data(), &sample(format));
+    copy(&semel.launcher.data(), &sample(&format_of(&semel)));
 }
 
 fn store_everything(semel: &Semel, place: &str) {
@@ -79,6 +83,7 @@ fn every_format_opens_whole() {
         let launcher = Launcher::new();
         copy(&sample(format), &launcher.data());
         let semel = launcher.start();
+        assert_eq!(format_of(&semel), NEWEST_FORMAT);
         assert_eq!(semel.read(&partition_named(&semel, "compacted"), Committed), ["b=1", "a=2", "end=1"]);
         for place in PLACES {
             let partition = partition_named(&semel, place);

@@ -64,7 +64,13 @@ impl Machine {
         let mut random = world.runtime.fork_random();
         loop {
             let directory_id = Uuid::from_u128(random.u128(..));
-            let fresh = Identity { cluster_id: CLUSTER_ID, node_id: self.node_id, directory_id, salt: random.u64(..) };
+            let fresh = Identity {
+                cluster_id: CLUSTER_ID,
+                node_id: self.node_id,
+                directory_id,
+                salt: random.u64(..),
+                has_joined: false,
+            };
             let has_served = match Store::open(self.disk.mount(), fresh, world.scenario.settings.journal_bytes as u64) {
                 Ok(store) => {
                     let process = Process::start(&world, store, &mut random);

@@ -12,7 +12,8 @@ use crate::written::{Fact, GROUPS, Written, value};
 
 pub const FILE_BYTES: usize = 32 << 10;
 pub const JOURNAL_BYTES: u64 = 8 * FILE_BYTES as u64;
-pub const IDENTITY: Identity = Identity { cluster_id: Uuid::max(), node_id: 1, directory_id: Uuid::max(), salt: 7 };
+pub const IDENTITY: Identity =
+    Identity { cluster_id: Uuid::max(), node_id: 1, directory_id: Uuid::max(), salt: 7, has_joined: false };
 
 pub type History = [Written; GROUPS];
 
