@@ -112,7 +112,7 @@ impl Group {
                 (self.replica.checkpoint(host.committed()), Some(host.log.hand_over(through_journal_file)))
             }
         };
-        GroupHandover { group: self.replica.id, state, log }
+        GroupHandover { group: self.replica.id, state, log, unapplied: Vec::new(), void_through: None }
     }
 
     pub fn moved(&mut self, through_journal_file: u64, stored: Option<&StoredLog>, deletions: &mut Vec<SegmentId>) {

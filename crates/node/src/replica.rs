@@ -47,7 +47,7 @@ impl Replica {
         me: ReplicaId,
         stored: RecoveredGroup,
     ) -> Result<(Self, Restored<State>), Fault> {
-        let RecoveredGroup { checkpoint, vote, mut entries, journal_files } = stored;
+        let RecoveredGroup { checkpoint, vote, mut entries, journal_files, .. } = stored;
         let Checkpoint::First(mut standing, state) = match &checkpoint {
             Some(checkpoint) => {
                 postcard::from_bytes(&checkpoint.state).map_err(|cause| Fault::BadCheckpoint { group: id.0, cause })?

@@ -81,7 +81,7 @@ impl Directory {
         self.0.list(folder).map_err(|cause| Error::io("list", self.path(folder), cause))
     }
 
-    /// Renames within one folder, durably.
+    /// Renames, and makes the new name durable.
     pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         self.0.rename(from, to).map_err(|cause| Error::io("rename", self.path(from), cause))?;
         self.sync_folder(to.rsplit_once('/').map_or("", |(folder, _)| folder))

@@ -27,17 +27,24 @@ pub enum Kind {
     Vote = 2,
     /// Fills a segment up to a block boundary.
     Padding = 3,
+    /// In `term` and `index`, the place through which the group's journal frames are void.
     Checkpoint = 4,
     /// The group no longer exists.
     Forget = 5,
     /// In `index`, the oldest journal file that is still needed.
     JournalStart = 6,
+    /// The group has committed the entry at `index`.
+    Commit = 7,
+    /// In the manifest, an entry's whole frame, with its old place in `term` and `index`.
+    Carried = 8,
 }
 
 impl Kind {
     fn from_byte(byte: u8) -> Option<Self> {
         use Kind::*;
-        [Entry, Vote, Padding, Checkpoint, Forget, JournalStart].into_iter().find(|kind| *kind as u8 == byte)
+        [Entry, Vote, Padding, Checkpoint, Forget, JournalStart, Commit, Carried]
+            .into_iter()
+            .find(|kind| *kind as u8 == byte)
     }
 }
 
@@ -62,6 +69,11 @@ impl Payload {
         Self { head: head.into(), body }
     }
 
+    /// Parts stored bytes as `new` does, without copying them.
+    pub(crate) fn split(mut bytes: Bytes) -> Self {
+        Self { head: bytes.split_to(head_length(&bytes)), body: bytes }
+    }
+
     pub fn fact(&self) -> Option<&[u8]> {
         self.head.get(FACT_LENGTH_BYTES..batch_start(&self.head))
     }
@@ -73,6 +85,10 @@ impl Payload {
 
 fn batch_start(mut payload: &[u8]) -> usize {
     payload.try_get_u32_le().map_or(0, |length| FACT_LENGTH_BYTES + length as usize)
+}
+
+fn head_length(payload: &[u8]) -> usize {
+    payload.len().min(batch_start(payload) + batch::HEADER_BYTES)
 }
 
 fn batch_header(payload: &[u8]) -> Option<BatchHeader> {
@@ -167,7 +183,17 @@ impl<'a> FrameView<'a> {
     /// A copy of the payload without its records, which is all that applying needs.
     pub fn payload_head(&self) -> Payload {
         let payload = self.payload();
-        let length = payload.len().min(batch_start(payload) + batch::HEADER_BYTES);
-        Payload { head: Bytes::copy_from_slice(&payload[..length]), body: Bytes::new() }
+        Payload { head: Bytes::copy_from_slice(&payload[..head_length(payload)]), body: Bytes::new() }
+    }
+
+    /// A copy of the records.
+    pub fn payload_body(&self) -> Bytes {
+        Bytes::copy_from_slice(&self.payload()[head_length(self.payload())..])
+    }
+
+    /// The frame, sharing `buffer`, in which it must lie.
+    pub fn to_frame(self, buffer: &Bytes) -> Frame {
+        let Self { kind, group, term, index, .. } = self;
+        Frame { kind, group, term, index, payload: Payload::split(buffer.slice_ref(self.payload())) }
     }
 }

@@ -5,8 +5,10 @@
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod aside;
 mod blocks;
 mod disk;
+mod entries;
 mod error;
 mod file_system;
 mod frame;
@@ -16,6 +18,7 @@ mod log;
 mod manifest;
 mod mover;
 mod reader;
+mod received;
 mod recovery;
 mod rewriter;
 mod segment;
@@ -24,6 +27,7 @@ mod write;
 
 pub use blocks::BLOCK_BYTES;
 pub use disk::{Access, Disk, File};
+pub use entries::{EntryPlan, SegmentEntries, SegmentOutline};
 pub use error::{Damage, Error};
 pub use file_system::FileSystem;
 pub use frame::{Frame, GroupId, Kind, Payload};
@@ -33,6 +37,7 @@ pub use log::{Log, LogHandover, LogName, ReadPlan, SegmentSummary, StoredLog};
 pub use manifest::Checkpoint;
 pub use mover::{GroupHandover, Handover, Moved, Mover};
 pub use reader::{Batches, ReadFailure, Reader, Source};
+pub use received::ReceivedLog;
 pub use recovery::{RecoveredEntry, RecoveredGroup, Store};
 pub use rewriter::{Draft, Replacement, Rewriter, SettledSegment, StoredBatch, StoredBatches};
 pub use segment::SegmentId;

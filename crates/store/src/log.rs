@@ -13,6 +13,7 @@ use crate::{
     frame::GroupId,
     journal::Place,
     reader::Source,
+    received::ReceivedLog,
     rewriter::{Replacement, SettledSegment},
     segment::{SegmentFile, SegmentId, Span},
 };
@@ -33,12 +34,12 @@ pub(crate) struct Extent {
     pub batch_bytes: u32,
 }
 
-struct Segment {
-    file: SegmentFile,
-    journal: VecDeque<Extent>,
+pub(crate) struct Segment {
+    pub file: SegmentFile,
+    pub journal: VecDeque<Extent>,
     /// Of file and journal together.
-    span: Span,
-    last_append_ms: i64,
+    pub span: Span,
+    pub last_append_ms: i64,
 }
 
 impl Segment {
@@ -74,15 +75,20 @@ pub struct SegmentSummary {
 
 /// The segment files of one log, as the manifest records them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct StoredLog(pub(crate) Vec<SegmentFile>);
+pub struct StoredLog {
+    pub(crate) files: Vec<SegmentFile>,
+    /// The last entry that the move took. One applied since then was carried, and is still an extent.
+    #[serde(skip)]
+    pub(crate) last_moved_index: Option<u64>,
+}
 
 impl StoredLog {
     pub fn segment_ids(&self) -> impl Iterator<Item = SegmentId> {
-        self.0.iter().map(|file| file.id)
+        self.files.iter().map(|file| file.id)
     }
 
     fn find(&self, id: SegmentId) -> Option<SegmentFile> {
-        self.0.binary_search_by_key(&id, |file| file.id).ok().map(|position| self.0[position])
+        self.files.binary_search_by_key(&id, |file| file.id).ok().map(|position| self.files[position])
     }
 }
 
@@ -118,16 +124,20 @@ impl ReadPlan {
 }
 
 pub struct Log {
-    group: GroupId,
+    pub(crate) group: GroupId,
     name: LogName,
-    segments: VecDeque<Segment>,
+    pub(crate) segments: VecDeque<Segment>,
     /// Files that were replaced, but that the manifest may still name.
     replaced: Vec<SegmentFile>,
 }
 
 impl Log {
     pub fn new(group: GroupId, name: LogName, stored: StoredLog) -> Self {
-        Self { group, name, segments: stored.0.into_iter().map(Segment::new).collect(), replaced: Vec::new() }
+        Self { group, name, segments: stored.files.into_iter().map(Segment::new).collect(), replaced: Vec::new() }
+    }
+
+    pub fn name(&self) -> LogName {
+        self.name
     }
 
     pub fn start_segment(&mut self, base_offset: i64) {
@@ -181,6 +191,14 @@ impl Log {
         self.replaced.extend(self.segments.drain(first..=last).map(|segment| segment.file));
         self.segments.insert(first, Segment::new(file));
         Ok(())
+    }
+
+    /// Swaps everything for a snapshot's segments. The next handover makes that durable.
+    pub fn replace_all(&mut self, received: ReceivedLog) {
+        self.replaced.extend(self.segments.drain(..).map(|segment| segment.file));
+        // Until then recovery knows nothing of the snapshot, so its retention must not free the old files.
+        self.replaced.iter_mut().for_each(|file| file.span.end_offset = i64::MAX);
+        self.segments.extend(received.files.into_iter().map(Segment::new));
     }
 
     /// Whether replaced files wait for a handover to free them.
@@ -240,7 +258,8 @@ impl Log {
 
     pub fn moved(&mut self, through_journal_file: u64, stored: &StoredLog) {
         for segment in &mut self.segments {
-            let count = segment.extents_through(through_journal_file);
+            let count = segment.journal.partition_point(|extent| Some(extent.index) <= stored.last_moved_index);
+            let count = count.min(segment.extents_through(through_journal_file));
             if count > 0 {
                 segment.file = stored.find(segment.file.id).expect("the mover stores every segment it is handed");
                 segment.journal.drain(..count);

@@ -8,10 +8,11 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    blocks::aligned,
+    blocks::{BLOCK_BYTES, aligned},
     disk::{Access, Directory, OpenFile},
     error::Error,
-    frame::{Frame, GroupId, Kind},
+    frame::{Frame, FrameView, GroupId, Kind},
+    journal::Place,
     log::StoredLog,
     write::{self, Salt},
 };
@@ -21,6 +22,7 @@ const DRAFT: &str = "manifest.new";
 /// Journal files are numbered from 1, so the manifest's writes differ from theirs.
 const SALT_FILE: u64 = 0;
 const NO_GROUP: GroupId = GroupId(u64::MAX);
+const NOWHERE: Place = Place { file: 0, position: 0, length: 0 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -29,21 +31,48 @@ pub struct Checkpoint {
     pub log: Option<StoredLog>,
 }
 
+/// All that the manifest holds of one group.
+pub struct Record {
+    pub checkpoint: Checkpoint,
+    /// The group's journal frames up to here belong to an earlier life.
+    pub void_through: Option<Place>,
+    /// The frames of entries that were not applied when their journal file was freed, in log order.
+    pub carried: Vec<(Place, Bytes)>,
+}
+
+impl Record {
+    fn frames(&self, group: GroupId) -> impl Iterator<Item = Frame> {
+        let placed = move |kind, Place { file, position, length }, body| Frame {
+            term: file,
+            ..Frame::raw(kind, group, u64::from(length) << 32 | u64::from(position), body)
+        };
+        let encoded = postcard::to_stdvec(&self.checkpoint).expect("a checkpoint encodes");
+        let checkpoint = placed(Kind::Checkpoint, self.void_through.unwrap_or(NOWHERE), encoded.into());
+        let carried = self.carried.iter().map(move |(place, frame)| placed(Kind::Carried, *place, frame.clone()));
+        [checkpoint].into_iter().chain(carried)
+    }
+
+    fn bytes(&self) -> usize {
+        self.checkpoint.state.len() + self.carried.iter().map(|(_, frame)| frame.len()).sum::<usize>()
+    }
+}
+
+fn place_in(frame: &FrameView<'_>) -> Place {
+    Place { file: frame.term, position: frame.index as u32, length: (frame.index >> 32) as u32 }
+}
+
 /// What the manifest says, or one commit's change to it.
 #[derive(Default)]
 pub struct Contents {
     pub oldest_journal_file: u64,
-    pub checkpoints: BTreeMap<GroupId, Checkpoint>,
+    pub groups: BTreeMap<GroupId, Record>,
 }
 
 impl Contents {
     fn frames(&self) -> Vec<Frame> {
-        let checkpoints = self.checkpoints.iter().map(|(group, checkpoint)| {
-            let encoded = postcard::to_stdvec(checkpoint).expect("a checkpoint encodes");
-            Frame::raw(Kind::Checkpoint, *group, 0, encoded.into())
-        });
+        let records = self.groups.iter().flat_map(|(group, record)| record.frames(*group));
         let start = Frame::raw(Kind::JournalStart, NO_GROUP, self.oldest_journal_file, Bytes::new());
-        checkpoints.chain([start]).collect()
+        records.chain([start]).collect()
     }
 }
 
@@ -72,7 +101,7 @@ impl Manifest {
         let mut manifest = Self::at_start(directory, directory.open(NAME, Access::Blocks)?, salt, slack_bytes);
         let contents;
         (contents, manifest.position) = manifest.read()?;
-        let live_bytes: usize = contents.checkpoints.values().map(|checkpoint| checkpoint.state.len()).sum();
+        let live_bytes: usize = contents.groups.values().map(Record::bytes).sum();
         manifest.rewrite_at += 2 * live_bytes as u64;
         Ok((manifest, contents))
     }
@@ -87,8 +116,10 @@ impl Manifest {
         if self.position > self.rewrite_at {
             *self = Self::create(&self.directory, self.salt.directory, self.slack_bytes, &self.read()?.0)?;
         }
-        let mut frames = change.frames();
-        frames.extend(forgotten.iter().map(|group| Frame::raw(Kind::Forget, *group, 0, Bytes::new())));
+        let forgotten = forgotten.iter().map(|group| Frame::raw(Kind::Forget, *group, 0, Bytes::new()));
+        let frames: Vec<_> = forgotten.chain(change.frames()).collect();
+        // A full disk must not stop it halfway: the next try would overwrite segment blocks that it names.
+        self.file.allocate(self.position + (write::length(&frames) + BLOCK_BYTES) as u64)?;
         self.append(&frames)?;
         // Files are freed on the strength of this commit, so damage in it must not look like a tear.
         self.append(&[])
@@ -109,21 +140,28 @@ impl Manifest {
         let end = write::scan(self.salt, &self.file, |position, frame| match frame.kind {
             Kind::JournalStart => oldest_journal_file = Some(frame.index),
             Kind::Checkpoint => {
-                drop(latest.insert(frame.group, (position, postcard::from_bytes::<Checkpoint>(frame.payload()))))
+                let void_through = Some(place_in(&frame)).filter(|place| *place != NOWHERE);
+                let record = |checkpoint| Record { checkpoint, void_through, carried: Vec::new() };
+                latest.insert(frame.group, (position, postcard::from_bytes(frame.payload()).map(record)));
+            }
+            Kind::Carried => {
+                if let Some((_, Ok(record))) = latest.get_mut(&frame.group) {
+                    record.carried.push((place_in(&frame), Bytes::copy_from_slice(frame.payload())));
+                }
             }
             Kind::Forget => drop(latest.remove(&frame.group)),
-            Kind::Entry | Kind::Vote | Kind::Padding => {}
+            Kind::Entry | Kind::Vote | Kind::Commit | Kind::Padding => {}
         })?;
         let oldest_journal_file = oldest_journal_file
             .filter(|_| end.position >= self.position)
             .ok_or_else(|| self.file.damage(end.position, "a synced write is missing"))?;
-        let checkpoints = latest
+        let groups = latest
             .into_iter()
             .map(|(group, (position, decoded))| match decoded {
-                Ok(checkpoint) => Ok((group, checkpoint)),
+                Ok(record) => Ok((group, record)),
                 Err(_) => Err(self.file.damage(position, "a checkpoint cannot be decoded")),
             })
             .collect::<Result<_, _>>()?;
-        Ok((Contents { oldest_journal_file, checkpoints }, end.position))
+        Ok((Contents { oldest_journal_file, groups }, end.position))
     }
 }

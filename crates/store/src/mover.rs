@@ -1,9 +1,14 @@
 //! Empties closed journal files into segments, and deletes segments that are no longer needed.
 //!
 //! The order is what makes it safe: write segments, sync them, commit the manifest, tell the
-//! groups, and only then free the journal files.
+//! groups, and only then free the journal files. An entry that is not applied yet cannot go into a
+//! segment, so it is carried in the manifest, and stays readable in memory by its old place.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+};
 
 use bytes::{Bytes, BytesMut};
 
@@ -11,9 +16,9 @@ use crate::{
     disk::{Access, Directory},
     error::Error,
     frame::{FrameView, GroupId},
-    journal::{self, JournalFiles, Tail},
-    log::{Extent, LogHandover, StoredLog},
-    manifest::{Checkpoint, Contents, Manifest},
+    journal::{self, JournalFiles, Place, Tail},
+    log::{LogHandover, StoredLog},
+    manifest::{Checkpoint, Contents, Manifest, Record},
     segment::{self, SegmentId, SegmentWriter},
 };
 
@@ -31,6 +36,10 @@ pub struct GroupHandover {
     /// Covers all of the group's frames in those files, and maybe later ones.
     pub state: Bytes,
     pub log: Option<LogHandover>,
+    /// The durable entries in those files or earlier ones that `state` does not cover, by index.
+    pub unapplied: Vec<(u64, Place)>,
+    /// The group's frames up to here belong to an earlier life, and recovery skips them.
+    pub void_through: Option<Place>,
 }
 
 /// A handover that is durable.
@@ -45,11 +54,32 @@ pub struct Mover {
     journal: Arc<JournalFiles>,
     manifest: Manifest,
     buffer: BytesMut,
+    /// What the manifest carries for each group.
+    carried: BTreeMap<GroupId, Vec<Place>>,
 }
 
+type Carried = BTreeMap<GroupId, Vec<(Place, Bytes)>>;
+
 impl Mover {
-    pub(crate) fn new(journal: Arc<JournalFiles>, manifest: Manifest) -> Self {
-        Self { journal, manifest, buffer: segment::write_buffer() }
+    pub(crate) fn new(journal: Arc<JournalFiles>, manifest: Manifest, carried: Carried) -> Self {
+        let mut mover = Self { journal, manifest, buffer: segment::write_buffer(), carried: BTreeMap::new() };
+        mover.carry(carried);
+        mover
+    }
+
+    /// Replaces these groups' carried frames, and returns the places that are no longer among them.
+    fn carry(&mut self, carried: Carried) -> Vec<Place> {
+        let mut needless = Vec::new();
+        for (group, frames) in carried {
+            let places: Vec<_> = frames.iter().map(|(place, _)| *place).collect();
+            let earlier = self.carried.remove(&group).unwrap_or_default();
+            needless.extend(earlier.into_iter().filter(|place| places.binary_search(place).is_err()));
+            if !places.is_empty() {
+                self.journal.tail().carried.extend(frames);
+                self.carried.insert(group, places);
+            }
+        }
+        needless
     }
 
     fn directory(&self) -> &Directory {
@@ -61,8 +91,12 @@ impl Mover {
     /// Returns false if the disk is full: try again later, with a new handover.
     pub fn run(&mut self, files: Range<u64>, handover: Handover, announce: impl FnOnce(Moved)) -> Result<bool, Error> {
         let moved = self.store(files.clone(), handover);
-        let Some(moved) = self.journal.note_mover_result(moved)? else { return Ok(false) };
+        let Some((moved, carried)) = self.journal.note_mover_result(moved)? else { return Ok(false) };
+        let needless = self.carry(carried);
         announce(moved);
+        for place in needless {
+            self.journal.tail().carried.remove(&place);
+        }
         for number in files {
             self.journal.recycle(number)?;
         }
@@ -75,60 +109,72 @@ impl Mover {
         segments.iter().try_for_each(|id| id.remove_files(self.directory()))
     }
 
-    fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<Moved, Error> {
+    fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<(Moved, Carried), Error> {
+        let mut carried: Carried = handover.forgotten.iter().map(|group| (*group, Vec::new())).collect();
+        self.copy(&Image::Carried, 0..=files.start - 1, &mut handover, &mut carried)?;
         for number in files.clone() {
-            self.copy(number, &mut handover)?;
+            self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried)?;
         }
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
-        for GroupHandover { group, state, log } in handover.groups {
-            let log = log.map(|log| self.sync(log)).transpose()?;
-            change.checkpoints.insert(group, Checkpoint { state, log });
+        for GroupHandover { group, state, log, void_through, .. } in handover.groups {
+            let checkpoint = Checkpoint { state, log: log.map(|log| self.sync(log)).transpose()? };
+            let carried = carried.entry(group).or_default().clone();
+            change.groups.insert(group, Record { checkpoint, void_through, carried });
         }
         self.directory().sync_folder(segment::FOLDER)?;
         self.manifest.commit(&change, &handover.forgotten)?;
-        Ok(Moved {
-            through_journal_file: files.end - 1,
-            groups: change.checkpoints.into_iter().map(|(group, checkpoint)| (group, checkpoint.log)).collect(),
-            forgotten: handover.forgotten,
-        })
+        let groups = change.groups.into_iter().map(|(group, record)| (group, record.checkpoint.log)).collect();
+        Ok((Moved { through_journal_file: files.end - 1, groups, forgotten: handover.forgotten }, carried))
     }
 
-    fn copy(&mut self, number: u64, handover: &mut Handover) -> Result<(), Error> {
-        let directory = &self.journal.directory;
-        let image = Image::load(&self.journal, number)?;
-        for GroupHandover { group, log, .. } in &mut handover.groups {
+    /// Takes from `image` the entries that were written to the journal files `numbers`.
+    fn copy(
+        &mut self,
+        image: &Image,
+        numbers: RangeInclusive<u64>,
+        handover: &mut Handover,
+        carried: &mut Carried,
+    ) -> Result<(), Error> {
+        let journal = &self.journal;
+        for GroupHandover { group, log, unapplied, .. } in &mut handover.groups {
             for (file, extents) in log.iter_mut().flat_map(|log| &mut log.0) {
-                let start = extents.partition_point(|extent| extent.place.file < number);
-                let end = extents.partition_point(|extent| extent.place.file <= number);
+                let start = extents.partition_point(|extent| extent.place.file < *numbers.start());
+                let end = extents.partition_point(|extent| extent.place.file <= *numbers.end());
                 if start == end {
                     continue;
                 }
-                let mut writer = SegmentWriter::open(directory, *group, *file, &mut self.buffer)?;
+                let mut writer = SegmentWriter::open(&journal.directory, *group, *file, &mut self.buffer)?;
                 for extent in &extents[start..end] {
-                    let bytes = image.frame(*group, extent).ok_or_else(|| {
-                        let position = extent.place.range().start;
-                        directory.damage(&journal::file_name(number), position, "a frame does not match its checksum")
-                    })?;
+                    let bytes = image.frame(journal, *group, extent.index, extent.place)?;
                     writer.push(&FrameView::trusted(&bytes).expect("the image checked it"))?;
                 }
                 *file = writer.finish()?;
+            }
+            for &(index, place) in unapplied.iter().filter(|(_, place)| numbers.contains(&place.file)) {
+                // A copy, since the image is mostly other frames.
+                let frame = Bytes::copy_from_slice(&image.frame(journal, *group, index, place)?);
+                carried.entry(*group).or_default().push((place, frame));
             }
         }
         Ok(())
     }
 
     fn sync(&self, log: LogHandover) -> Result<StoredLog, Error> {
-        for (file, _) in log.0.iter().filter(|(_, extents)| !extents.is_empty()) {
+        let mut last_moved_index = None;
+        for (file, last) in log.0.iter().filter_map(|(file, extents)| Some((file, extents.last()?))) {
             self.directory().open(&file.id.data_name(), Access::Blocks)?.sync()?;
+            last_moved_index = Some(last.index);
         }
-        Ok(StoredLog(log.0.into_iter().map(|(file, _)| file).filter(|file| file.length > 0).collect()))
+        let files = log.0.into_iter().map(|(file, _)| file).filter(|file| file.length > 0).collect();
+        Ok(StoredLog { files, last_moved_index })
     }
 }
 
-/// A closed journal file in memory.
+/// A closed journal file in memory, or what is left of the freed ones.
 enum Image {
     AsWritten(Tail),
     ReadBack(Bytes),
+    Carried,
 }
 
 impl Image {
@@ -140,12 +186,19 @@ impl Image {
         Ok(Self::ReadBack(file.read(0..file.length()?)?))
     }
 
-    fn frame(&self, group: GroupId, extent: &Extent) -> Option<Bytes> {
-        match self {
-            Self::AsWritten(writes) => writes.frame(extent.place),
-            Self::ReadBack(bytes) => FrameView::verified(bytes.get(extent.place.position as usize..)?)
-                .filter(|frame| (frame.group, frame.index) == (group, extent.index))
+    fn frame(&self, journal: &JournalFiles, group: GroupId, index: u64, place: Place) -> Result<Bytes, Error> {
+        let frame = match self {
+            Self::AsWritten(writes) => writes.frame(place),
+            Self::ReadBack(bytes) => (bytes.get(place.position as usize..).and_then(FrameView::verified))
+                .filter(|frame| (frame.group, frame.index) == (group, index))
                 .map(|frame| bytes.slice_ref(frame.bytes)),
-        }
+            Self::Carried => {
+                let frame = journal.tail().frame(place);
+                assert!(frame.is_some(), "entry {index} of group {} at {place:?} was not carried", group.0);
+                frame
+            }
+        };
+        let (name, finding) = (|| journal::file_name(place.file), "a frame does not match its checksum");
+        frame.ok_or_else(|| journal.directory.damage(&name(), place.range().start, finding))
     }
 }

@@ -8,7 +8,7 @@ use wire::batch::BatchHeader;
 use crate::{
     disk::{Access, Directory},
     error::Error,
-    frame::FrameView,
+    frame::{FrameView, GroupId},
     journal::{self, JournalFiles, Place},
     log::{Extent, ReadPlan},
     rewriter::Rewriter,
@@ -74,6 +74,12 @@ impl<'a> Collector<'a> {
         ControlFlow::Continue(())
     }
 
+    /// Takes one of the wanted extents' frames.
+    fn take(&mut self, bytes: &Bytes) {
+        let frame = FrameView::trusted(bytes).expect("it was verified, or never left memory");
+        let _ = self.offer(frame, |batch| bytes.slice_ref(batch));
+    }
+
     /// The planned journal entries that come next and fit.
     fn wanted_extents(&self) -> &'a [Extent] {
         let extents = &self.plan.journal;
@@ -98,7 +104,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    fn directory(&self) -> &Directory {
+    pub(crate) fn directory(&self) -> &Directory {
         &self.journal.directory
     }
 
@@ -113,7 +119,7 @@ impl Reader {
             return None;
         }
         let extents = collector.wanted_extents();
-        (self.collect_from_tail(extents, &mut collector) == extents.len()).then_some(collector.read)
+        (self.visit_tail(extents, |bytes| collector.take(&bytes)) == extents.len()).then_some(collector.read)
     }
 
     /// Reads up to `max_bytes`. If it gets anything, a failure further on waits for the next read.
@@ -177,53 +183,67 @@ impl Reader {
         .map_err(segment_failure(file, next_marked_offset))
     }
 
-    /// Returns how many of the first extents were in memory.
-    fn collect_from_tail(&self, extents: &[Extent], collector: &mut Collector<'_>) -> usize {
+    fn collect_from_journal(&self, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
+        self.visit_journal(collector.plan.group, collector.wanted_extents(), |bytes| collector.take(&bytes))
+    }
+
+    /// Visits the first extents' frames as far as they are in memory, and returns how many that is.
+    fn visit_tail(&self, extents: &[Extent], visit: impl FnMut(Bytes)) -> usize {
         let frames: Vec<Bytes> = {
             let tail = self.journal.tail();
             extents.iter().map_while(|extent| tail.frame(extent.place)).collect()
         };
-        for bytes in &frames {
-            let frame = FrameView::trusted(bytes).expect("the tail holds frames as they were encoded");
-            let _ = collector.offer(frame, |batch| bytes.slice_ref(batch));
-        }
-        frames.len()
+        frames.into_iter().map(visit).count()
     }
 
-    fn collect_from_journal(&self, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
-        let mut extents = collector.wanted_extents();
+    /// Visits each extent's frame, verified if it comes from the disk.
+    pub(crate) fn visit_journal(
+        &self,
+        group: GroupId,
+        mut extents: &[Extent],
+        mut visit: impl FnMut(Bytes),
+    ) -> Result<(), ReadFailure> {
+        let mut failure = None;
         loop {
-            extents = &extents[self.collect_from_tail(extents, collector)..];
+            // The mover may have carried a frame and freed its file while that was being read.
+            let in_memory = self.visit_tail(extents, &mut visit);
+            if let Some(failure) = failure.filter(|_| in_memory == 0) {
+                return Err(failure);
+            }
+            extents = &extents[in_memory..];
             let Some(first) = extents.first() else { return Ok(()) };
-            let start = first.place.range().start;
             let neighbours = extents.windows(2).take_while(|pair| {
                 let (before, next) = (pair[0].place, pair[1].place);
                 next.file == before.file
                     && next.range().start - before.range().end <= JOURNAL_GAP_BYTES
-                    && next.range().end - start <= JOURNAL_READ_BYTES
+                    && next.range().end - first.place.range().start <= JOURNAL_READ_BYTES
             });
-            let run;
-            (run, extents) = extents.split_at(1 + neighbours.count());
-            let name = journal::file_name(first.place.file);
-            let buffer = self
-                .directory()
-                .open(&name, Access::Blocks)
-                .and_then(|file| file.read(start..run[run.len() - 1].place.range().end))
-                .map_err(|error| journal_failure(first, error))?;
-            for extent in run {
-                let position = extent.place.range().start;
-                let frame = FrameView::verified(&buffer[(position - start) as usize..])
-                    .filter(|frame| (frame.group, frame.index) == (collector.plan.group, extent.index))
-                    .ok_or_else(|| self.directory().damage(&name, position, "a frame does not match its checksum"))
-                    .map_err(|error| journal_failure(extent, error))?;
-                // A copy, since the buffer is mostly other partitions' records.
-                let _ = collector.offer(frame, Bytes::copy_from_slice);
-            }
+            let run = &extents[..1 + neighbours.count()];
+            let outcome = self.visit_run(group, run, |frame| {
+                extents = &extents[1..];
+                visit(frame);
+            });
+            failure = outcome.err().map(|error| journal_failure(&extents[0], error));
         }
+    }
+
+    /// Reads neighbours in one journal file at once.
+    fn visit_run(&self, group: GroupId, run: &[Extent], mut visit: impl FnMut(Bytes)) -> Result<(), Error> {
+        let (name, start) = (journal::file_name(run[0].place.file), run[0].place.range().start);
+        let buffer = self.directory().open(&name, Access::Blocks)?.read(start..run[run.len() - 1].place.range().end)?;
+        for extent in run {
+            let position = extent.place.range().start;
+            let frame = FrameView::verified(&buffer[(position - start) as usize..])
+                .filter(|frame| (frame.group, frame.index) == (group, extent.index))
+                .ok_or_else(|| self.directory().damage(&name, position, "a frame does not match its checksum"))?;
+            // A copy, since the buffer is mostly other partitions' records.
+            visit(Bytes::copy_from_slice(frame.bytes));
+        }
+        Ok(())
     }
 }
 
-fn segment_failure(file: &SegmentFile, resume_offset: i64) -> impl Fn(Error) -> ReadFailure {
+pub(crate) fn segment_failure(file: &SegmentFile, resume_offset: i64) -> impl Fn(Error) -> ReadFailure {
     move |error| ReadFailure { source: Source::Segment(file.id), resume_offset, error }
 }
 

@@ -2,16 +2,20 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
     sync::Arc,
 };
 
+use bytes::Bytes;
+
 use crate::{
+    aside,
     disk::{Directory, Disk},
     error::Error,
-    frame::{FrameView, GroupId, Kind, Payload},
+    frame::{Frame, FrameView, GroupId, Kind, Payload},
     identity::{self, FORMAT_VERSION, Identity},
     journal::{self, Journal, JournalFiles, Place},
-    manifest::{self, Checkpoint, Contents, Manifest},
+    manifest::{self, Checkpoint, Contents, Manifest, Record},
     mover::Mover,
     reader::Reader,
     segment,
@@ -23,7 +27,7 @@ pub struct RecoveredEntry {
     pub term: u64,
     pub index: u64,
     pub place: Place,
-    /// Without its records, which stay on the disk.
+    /// Without its records, which stay on the disk, unless it may yet have to be replicated.
     pub payload: Payload,
 }
 
@@ -32,22 +36,48 @@ pub struct RecoveredGroup {
     pub checkpoint: Option<Checkpoint>,
     /// The latest term and vote in the journal.
     pub vote: Option<(u64, u64)>,
-    /// What the journal holds. The checkpoint's state may cover the first of them already.
+    /// The highest index that the journal says is committed.
+    pub commit: u64,
+    /// As the latest handover gave it.
+    pub void_through: Option<Place>,
+    /// What was carried, then what the journal holds. The checkpoint's state may cover the first of them already.
     pub entries: Vec<RecoveredEntry>,
     /// The oldest and the newest journal file with a frame of the group.
     pub journal_files: Option<(u64, u64)>,
 }
 
 impl RecoveredGroup {
-    fn replay(&mut self, place: Place, frame: FrameView<'_>) {
+    fn new(Record { checkpoint, void_through, carried }: &Record) -> Self {
+        let entries = carried.iter().map(|(place, bytes)| {
+            let frame = FrameView::trusted(bytes).expect("the manifest's checksum covers it");
+            let Frame { term, index, payload, .. } = frame.to_frame(bytes);
+            RecoveredEntry { term, index, place: *place, payload }
+        });
+        let (checkpoint, void_through) = (Some(checkpoint.clone()), *void_through);
+        Self { checkpoint, void_through, entries: entries.collect(), ..Self::default() }
+    }
+
+    fn replay(&mut self, place: Place, frame: FrameView<'_>, keeps_uncommitted_records: bool) {
         self.journal_files.get_or_insert((place.file, place.file)).1 = place.file;
         let FrameView { term, index, .. } = frame;
-        if frame.kind == Kind::Vote {
-            self.vote = Some((term, index));
-        } else {
-            // As in Raft's log, an entry replaces those at its index and after.
-            self.entries.truncate(self.entries.partition_point(|entry| entry.index < index));
-            self.entries.push(RecoveredEntry { term, index, place, payload: frame.payload_head() });
+        match frame.kind {
+            _ if Some(place) <= self.void_through => {}
+            Kind::Vote => self.vote = Some((term, index)),
+            Kind::Commit => {
+                let first = self.entries.partition_point(|entry| entry.index <= self.commit);
+                self.commit = self.commit.max(index);
+                let committed = self.entries[first..].iter_mut().take_while(|entry| entry.index <= index);
+                committed.for_each(|entry| entry.payload.body = Bytes::new());
+            }
+            _ => {
+                let mut payload = frame.payload_head();
+                if keeps_uncommitted_records && index > self.commit {
+                    payload.body = frame.payload_body();
+                }
+                // As in Raft's log, an entry replaces those at its index and after.
+                self.entries.truncate(self.entries.partition_point(|entry| entry.index < index));
+                self.entries.push(RecoveredEntry { term, index, place, payload });
+            }
         }
     }
 }
@@ -65,15 +95,28 @@ pub struct Store {
 impl Store {
     /// A new directory takes the identity `fresh`. An old one must agree with its node id.
     pub fn open(disk: Arc<dyn Disk>, fresh: Identity, journal_bytes: u64) -> Result<Self, Error> {
+        Self::recover(Directory(disk), fresh, journal_bytes, false)
+    }
+
+    /// Like `open`, but entries that are not known to be committed keep their records, for a leader to send.
+    pub fn open_replicated(disk: Arc<dyn Disk>, fresh: Identity, journal_bytes: u64) -> Result<Self, Error> {
+        Self::recover(Directory(disk), fresh, journal_bytes, true)
+    }
+
+    /// Whose directory it is, or `None` if `open` would set it up. Changes nothing.
+    pub fn peek(disk: Arc<dyn Disk>) -> Result<Option<Identity>, Error> {
         let directory = Directory(disk);
+        if is_empty(&directory)? { Ok(None) } else { Ok(Some(Identity::read(&directory)?.0)) }
+    }
+
+    /// Moves what the directory holds into a folder within it, so that `open` starts afresh.
+    pub fn set_aside(disk: Arc<dyn Disk>) -> Result<PathBuf, Error> {
+        aside::set_aside(&Directory(disk))
+    }
+
+    fn recover(directory: Directory, fresh: Identity, journal_bytes: u64, is_replicated: bool) -> Result<Self, Error> {
         let manifest_slack_bytes = journal_bytes / 64;
-        let names = directory.list("")?;
-        let holds = |wanted: &str| names.iter().any(|name| name == wanted);
-        let has_data = [manifest::NAME, journal::FOLDER, segment::FOLDER].into_iter().any(holds);
-        if !holds(identity::NAME) && (holds(identity::DRAFT) || !has_data) {
-            if holds("meta.properties") {
-                return Err(Error::KafkaData { dir: directory.path("") });
-            }
+        if is_empty(&directory)? {
             set_up(&directory, fresh, journal_bytes)?;
         }
         let (identity, format) = Identity::read(&directory)?;
@@ -84,25 +127,41 @@ impl Store {
         directory.sync_folder("")?;
 
         let (manifest, contents) = Manifest::open(&directory, identity.salt, manifest_slack_bytes)?;
-        let mut groups = BTreeMap::<_, RecoveredGroup>::new();
+        let mut groups: BTreeMap<_, _> =
+            contents.groups.iter().map(|(group, record)| (*group, RecoveredGroup::new(record))).collect();
         let (journal, files) =
             journal::replay(&directory, identity.salt, journal_bytes, contents.oldest_journal_file, |place, frame| {
-                groups.entry(frame.group).or_default().replay(place, frame);
+                groups.entry(frame.group).or_default().replay(place, frame, is_replicated);
             })?;
         remove_unrecorded_segments(&directory, &contents)?;
         // Last, so that a directory which does not open stays as its own release left it.
         if format < FORMAT_VERSION {
             identity.upgrade(&directory)?;
         }
-        for (group, checkpoint) in contents.checkpoints {
-            groups.entry(group).or_default().checkpoint = Some(checkpoint);
-        }
-        let (mover, reader) = (Mover::new(files.clone(), manifest), Reader { journal: files.clone() });
+        let carried = contents.groups.into_iter().map(|(group, record)| (group, record.carried)).collect();
+        let (mover, reader) = (Mover::new(files.clone(), manifest, carried), Reader { journal: files.clone() });
         Ok(Self { identity, journal, files, mover, reader, groups })
     }
 }
 
+/// Whether it holds no data, or only what an interrupted `set_up` or `set_aside` has left.
+fn is_empty(directory: &Directory) -> Result<bool, Error> {
+    let names = directory.list("")?;
+    let holds = |wanted: &str| names.iter().any(|name| name == wanted);
+    let has_data = [manifest::NAME, journal::FOLDER, segment::FOLDER].into_iter().any(holds);
+    let is_empty = holds(aside::GATHERING) || (!holds(identity::NAME) && (holds(identity::DRAFT) || !has_data));
+    if is_empty && holds("meta.properties") {
+        return Err(Error::KafkaData { dir: directory.path("") });
+    }
+    Ok(is_empty)
+}
+
 fn set_up(directory: &Directory, identity: Identity, journal_bytes: u64) -> Result<(), Error> {
+    // A process that was killed may have finished setting aside without syncing the folder.
+    directory.sync_folder("")?;
+    if directory.list("")?.iter().any(|name| name == aside::GATHERING) {
+        aside::set_aside(directory)?;
+    }
     identity.write_draft(directory)?;
     directory.create_folder(journal::FOLDER)?;
     directory.create_folder(segment::FOLDER)?;
@@ -118,7 +177,7 @@ fn set_up(directory: &Directory, identity: Identity, journal_bytes: u64) -> Resu
 
 /// Removes what an unfinished move wrote, and what a crash kept from being deleted.
 fn remove_unrecorded_segments(directory: &Directory, manifest: &Contents) -> Result<(), Error> {
-    let logs = manifest.checkpoints.values().filter_map(|checkpoint| checkpoint.log.as_ref());
+    let logs = manifest.groups.values().filter_map(|record| record.checkpoint.log.as_ref());
     let recorded: BTreeSet<String> =
         logs.flat_map(|log| log.segment_ids()).flat_map(|id| [id.data_name(), id.index_name()]).collect();
     let mut stored = directory.list(segment::FOLDER)?.into_iter().map(|name| format!("{}/{name}", segment::FOLDER));

@@ -112,6 +112,8 @@ impl Owner {
             group: GroupId(number),
             state: [group.next_index.to_be_bytes(), group.term.to_be_bytes()].concat().into(),
             log: Some(group.log.hand_over(files.end - 1)),
+            unapplied: Vec::new(),
+            void_through: None,
         });
         let handover = Handover { groups: groups.collect(), forgotten: Vec::new() };
         self.store.mover.run(files, handover, |moved| {

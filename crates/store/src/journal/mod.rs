@@ -28,8 +28,8 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// Kept free in every file: a seal, the closing write, and a block that shows the file is uncut.
 const RESERVED_BYTES: u64 = 3 * BLOCK_BYTES as u64;
 
-/// Where a frame lies in the journal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Where a frame lies in the journal, or lay before it was carried. Later frames compare greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub file: u64,
     pub position: u32,

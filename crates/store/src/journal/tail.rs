@@ -1,6 +1,7 @@
-//! The journal's latest writes, kept in the buffers they were written from.
+//! The journal's latest writes, kept in the buffers they were written from, and the frames
+//! that were carried out of freed files.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 
@@ -17,11 +18,12 @@ pub struct Tail {
     writes: VecDeque<Write>,
     bytes: usize,
     max_bytes: usize,
+    pub carried: BTreeMap<Place, Bytes>,
 }
 
 impl Tail {
     pub fn new(max_bytes: usize) -> Self {
-        Self { writes: VecDeque::new(), bytes: 0, max_bytes }
+        Self { writes: VecDeque::new(), bytes: 0, max_bytes, carried: BTreeMap::new() }
     }
 
     pub fn push(&mut self, file: u64, position: u64, bytes: Bytes) {
@@ -43,6 +45,10 @@ impl Tail {
     }
 
     pub fn frame(&self, place: Place) -> Option<Bytes> {
+        self.written_frame(place).or_else(|| self.carried.get(&place).cloned())
+    }
+
+    fn written_frame(&self, place: Place) -> Option<Bytes> {
         let range = place.range();
         let after = self.writes.partition_point(|write| (write.file, write.position) <= (place.file, range.start));
         let write = &self.writes[after.checked_sub(1)?];
@@ -53,6 +59,6 @@ impl Tail {
     /// All writes of one file, if its first is still here.
     pub fn whole_file(&self, file: u64) -> Option<Self> {
         let writes: VecDeque<_> = self.writes.iter().filter(|write| write.file == file).cloned().collect();
-        (writes.front()?.position == 0).then_some(Self { writes, bytes: 0, max_bytes: 0 })
+        (writes.front()?.position == 0).then_some(Self { writes, ..Self::new(0) })
     }
 }

@@ -116,6 +116,16 @@ impl<'a> Index<'a> {
         Ok((start.position..self.mark(last)?.position, next.end_offset_before))
     }
 
+    /// Whole frames that hold the first entry after `index`, if there is one, and about `bytes` more.
+    pub fn range_after_entry(&mut self, index: u64, bytes: usize) -> Result<Range<u64>, Error> {
+        let first = self.last_where(0..self.segment.marks, |mark| mark.entry_index <= index.saturating_add(1))?;
+        let start = self.mark(first)?.position;
+        // Where compaction has left a hole, that entry may be the one at the next mark.
+        let limit = start.saturating_add(bytes as u64);
+        let last = self.last_where(first + 2..self.segment.marks + 1, |mark| mark.position <= limit)?;
+        Ok(start..self.mark(last)?.position)
+    }
+
     /// An offset below which no record is as late as `timestamp`.
     pub fn offset_before_time(&mut self, timestamp: i64) -> Result<i64, Error> {
         let number = self.last_where(0..self.segment.marks, |mark| mark.max_timestamp_before < timestamp)?;
