@@ -49,8 +49,7 @@ impl ControllerHost {
             return;
         }
         match fact {
-            ControllerFact::Founded { .. } => self.publish(cx, Difference::Everything),
-            ControllerFact::TopicCreated(topic) => {
+            ControllerFact::TopicCreated(topic) | ControllerFact::TopicPlaced(topic, _) => {
                 if let Some(created) = self.add_topic(cx, &topic) {
                     self.publish(cx, Difference::Created(created));
                 }
@@ -61,6 +60,7 @@ impl ControllerHost {
                 self.publish(cx, Difference::Deleted(deleted));
             }
             ControllerFact::ProducerIdsReserved { .. } => {}
+            _ => self.publish(cx, Difference::Everything),
         }
     }
 

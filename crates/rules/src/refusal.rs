@@ -1,9 +1,10 @@
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use wire::ErrorCode;
 
 /// A request that changes nothing, with Kafka's code for why and the cause in words.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{code}: {message}")]
 pub struct Refusal {
     pub code: ErrorCode,

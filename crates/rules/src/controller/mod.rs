@@ -1,54 +1,65 @@
-//! Decides what the cluster holds: its nodes, its topics and the producer ids given out.
+//! Decides what the cluster holds: its nodes, its topics, where each group should be, and the producer ids given out.
+//!
+//! Never moves a group itself. It names a target, and the group's leader reports when it has got there.
 
+mod balance;
 mod catalog;
+mod facts;
+mod moves;
 mod new_topic;
+mod nodes;
+mod requests;
+mod seats;
+mod tending;
 
 use std::{ops::Range, sync::Arc};
 
-pub use catalog::{Catalog, ControllerFact, Placement, ReplicaId, Topic};
+pub use catalog::Catalog;
+pub use facts::{Chosen, ControllerFact, Move, MoveCause, NodeInfo, Placement, ReplicaId, Retarget, Subject, Topic};
 pub use new_topic::{NewTopic, check_topic_name, is_internal_topic};
+pub use nodes::{MAX_NODES, MAX_RACK_BYTES};
+pub use requests::{Circumstances, Outcome, Quorum, Request, TopicRef};
+use seats::{Loads, Seats};
+pub use tending::MAX_COPYING_MOVES;
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use crate::{ProducerId, Refusal, settings::Settings};
+use crate::{NodeId, ProducerId, Refusal, settings::Settings};
 
 const PRODUCER_ID_BLOCK: i64 = 1000;
-/// Stored when the cluster is founded, so that changing this moves no id to another shard.
-const COORDINATOR_SHARDS: usize = 16;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum TopicRef {
-    Name(String),
-    Id(Uuid),
-}
-
-impl TopicRef {
-    pub fn unknown(&self) -> Refusal {
-        match self {
-            Self::Name(_) => Refusal::new(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, "no topic has this name"),
-            Self::Id(_) => Refusal::new(ErrorCode::UNKNOWN_TOPIC_ID, "no topic has this id"),
-        }
-    }
-}
 
 /// The leading controller. Its catalog includes the facts that are still in flight.
 pub struct Controller {
     catalog: Catalog,
+    /// Counted when first needed, and again after groups have moved.
+    loads: Option<Loads>,
+    /// The generation, and who was up, when tending last found nothing to do.
+    at_rest: Option<(u64, Vec<ReplicaId>)>,
     /// Reserved in this term. What a former leader left of its block is never used.
     producer_ids: Range<ProducerId>,
     facts: Vec<ControllerFact>,
 }
 
 impl Controller {
-    /// `founder` becomes the first node of a cluster that has none.
+    /// For a node without peers. `founder` becomes the only node of a cluster that is not founded yet.
     pub fn new(catalog: Catalog, founder: ReplicaId) -> Self {
-        let mut controller = Self { catalog, producer_ids: 0..0, facts: Vec::new() };
-        if controller.catalog.nodes().is_empty() {
-            let groups = controller.catalog.next_group()..;
-            let shards = groups.take(COORDINATOR_SHARDS).map(|group| Placement { group, replicas: vec![founder] });
-            controller.record(ControllerFact::Founded { nodes: vec![founder], coordinator_shards: shards.collect() });
+        let mut controller = Self::leading(catalog);
+        if !controller.catalog.is_founded() && controller.catalog.nodes().iter().all(|node| *node == founder) {
+            controller.found_alone(founder);
         }
         controller
+    }
+
+    /// Registers `me` if the catalog lacks or misdescribes it. Founding is left to [`Self::tend`].
+    pub fn among_peers(catalog: Catalog, me: NodeInfo) -> Self {
+        let mut controller = Self::leading(catalog);
+        // A leader that is retired learns so from the catalog.
+        let _ = controller.register(me, &[]);
+        controller
+    }
+
+    fn leading(catalog: Catalog) -> Self {
+        Self { catalog, loads: None, at_rest: None, producer_ids: 0..0, facts: Vec::new() }
     }
 
     /// The facts decided since the last call. No answer may be sent before they commit.
@@ -57,10 +68,41 @@ impl Controller {
     }
 
     fn record(&mut self, fact: ControllerFact) {
+        self.loads = self.loads.take().and_then(|loads| loads.after(&fact, &self.catalog));
         self.catalog.apply(&fact);
         self.facts.push(fact);
     }
 
+    fn seats(&mut self, up: &[ReplicaId]) -> Seats {
+        Seats::new(&self.catalog, self.loads.get_or_insert_with(|| Loads::of(&self.catalog)), up)
+    }
+
+    pub fn decide(&mut self, request: Request, now: &Circumstances) -> Result<Outcome, Refusal> {
+        let done = |()| Outcome::Done;
+        match request {
+            Request::NewProducerId => Ok(Outcome::ProducerId(self.new_producer_id())),
+            Request::Register(info) => self.register(info, now.up).map(done),
+            Request::Settled(groups) => {
+                self.settle(groups);
+                Ok(Outcome::Done)
+            }
+            Request::DescribeQuorum => Ok(Outcome::Done),
+            _ if !self.catalog.is_founded() => {
+                Err(Refusal::new(ErrorCode::NOT_CONTROLLER, "the cluster is still waiting for its first nodes"))
+            }
+            Request::CreateTopic { topic, validate_only } => {
+                self.place_topic(topic, validate_only, now).map(Outcome::Topic)
+            }
+            Request::DeleteTopic(which) => self.delete_topic(&which, now.settings).map(Outcome::Topic),
+            Request::CreatePartitions { topic, count, assignments, validate_only } => {
+                self.add_partitions(topic, count, assignments, validate_only, now).map(Outcome::Topic)
+            }
+            Request::Reassign { topic, partition, nodes } => self.reassign(topic, partition, nodes).map(done),
+            Request::RemoveNode(node) => self.drain(node, now.up).map(done),
+        }
+    }
+
+    /// As if every node were up.
     pub fn create_topic(
         &mut self,
         request: NewTopic,
@@ -68,24 +110,64 @@ impl Controller {
         settings: &Settings,
         validate_only: bool,
     ) -> Result<Arc<Topic>, Refusal> {
-        let topic = Arc::new(request.place(id, &self.catalog, settings)?);
+        let up = &self.catalog.nodes().to_vec();
+        self.place_topic(request, validate_only, &Circumstances { settings, up, founders: &[], new_topic_id: id })
+    }
+
+    fn place_topic(
+        &mut self,
+        asked: NewTopic,
+        validate_only: bool,
+        now: &Circumstances,
+    ) -> Result<Arc<Topic>, Refusal> {
+        let seats = self.seats(now.up);
+        let (topic, chosen) = asked.place(now.new_topic_id, &self.catalog, seats, now.settings)?;
+        let topic = Arc::new(topic);
         if !validate_only {
-            self.record(ControllerFact::TopicCreated(topic.clone()));
+            self.record(match chosen {
+                None => ControllerFact::TopicCreated(topic.clone()),
+                Some(chosen) => ControllerFact::TopicPlaced(topic.clone(), chosen),
+            });
         }
         Ok(topic)
+    }
+
+    fn add_partitions(
+        &mut self,
+        name: String,
+        count: i32,
+        assignments: Option<Vec<Vec<NodeId>>>,
+        validate_only: bool,
+        now: &Circumstances,
+    ) -> Result<Arc<Topic>, Refusal> {
+        let (topic, seats) = (self.find(&TopicRef::Name(name))?, self.seats(now.up));
+        let partitions =
+            new_topic::added_partitions(&topic, count, assignments.as_deref(), &self.catalog, seats, now.settings)?;
+        if !validate_only {
+            self.record(ControllerFact::PartitionsAdded {
+                topic: topic.id,
+                partitions,
+                by_hand: assignments.is_some(),
+            });
+        }
+        self.find(&TopicRef::Id(topic.id))
     }
 
     pub fn delete_topic(&mut self, which: &TopicRef, settings: &Settings) -> Result<Arc<Topic>, Refusal> {
         if !settings.delete_topics {
             return Err(Refusal::new(ErrorCode::TOPIC_DELETION_DISABLED, "delete.topic.enable is false"));
         }
+        let topic = self.find(which)?;
+        self.record(ControllerFact::TopicDeleted(topic.id));
+        Ok(topic)
+    }
+
+    fn find(&self, which: &TopicRef) -> Result<Arc<Topic>, Refusal> {
         let found = match which {
             TopicRef::Name(name) => self.catalog.topic_named(name),
             TopicRef::Id(id) => self.catalog.topic(*id),
         };
-        let topic = found.ok_or_else(|| which.unknown())?.clone();
-        self.record(ControllerFact::TopicDeleted(topic.id));
-        Ok(topic)
+        found.cloned().ok_or_else(|| which.unknown())
     }
 
     pub fn new_producer_id(&mut self) -> ProducerId {

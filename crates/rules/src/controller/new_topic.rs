@@ -1,11 +1,12 @@
-//! Checks a request for a topic and places its replicas.
+//! Checks a request for a topic or for more partitions, and places the replicas.
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::{Catalog, Placement, ReplicaId, Topic};
+use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, seats::Seats};
 use crate::{
     NodeId, Refusal,
     settings::{Given, Scope, Settings},
@@ -13,9 +14,8 @@ use crate::{
 
 const MAX_NAME_BYTES: usize = 249;
 const MAX_SETTING_BYTES: usize = 1024;
-const PREFERRED_REPLICAS: usize = 3;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct NewTopic {
     pub name: String,
     pub partitions: Option<i32>,
@@ -44,16 +44,23 @@ pub fn check_topic_name(name: &str) -> Result<(), Refusal> {
 }
 
 impl NewTopic {
-    pub(super) fn place(mut self, id: Uuid, catalog: &Catalog, settings: &Settings) -> Result<Topic, Refusal> {
+    pub(super) fn place(
+        mut self,
+        id: Uuid,
+        catalog: &Catalog,
+        seats: Seats,
+        settings: &Settings,
+    ) -> Result<(Topic, Option<Chosen>), Refusal> {
         self.check_name(catalog)?;
         self.check_settings(settings)?;
-        let replicas = if self.assignments.is_empty() {
-            self.spread(catalog, settings)?
+        let default_factor = Some(settings.default_replication_factor).filter(|factor| *factor > 0);
+        let factor = self.replication_factor.or(default_factor);
+        let (replicas, chosen) = if self.assignments.is_empty() {
+            (self.spread(factor, catalog, seats, settings)?, factor.map(|_| Chosen::Factor))
         } else {
-            self.as_assigned(catalog, settings)?
+            (self.as_assigned(catalog, settings)?, Some(Chosen::Nodes))
         };
-        let partitions = (catalog.next_group()..).zip(replicas).map(|(group, replicas)| Placement { group, replicas });
-        Ok(Topic { name: self.name, id, settings: self.settings, partitions: partitions.collect() })
+        Ok((Topic { name: self.name, id, settings: self.settings, partitions: new_groups(catalog, replicas) }, chosen))
     }
 
     fn check_name(&self, catalog: &Catalog) -> Result<(), Refusal> {
@@ -84,25 +91,21 @@ impl NewTopic {
         }
     }
 
-    fn spread(&self, catalog: &Catalog, settings: &Settings) -> Result<Vec<Vec<ReplicaId>>, Refusal> {
-        let nodes = catalog.nodes();
-        let default_factor = Some(settings.default_replication_factor).filter(|factor| *factor > 0);
-        let factor = match self.replication_factor.or(default_factor) {
-            None => PREFERRED_REPLICAS.min(nodes.len()),
-            Some(factor) if (1..=nodes.len()).contains(&(factor as usize)) => factor as usize,
-            Some(factor) => {
-                let message = format!("{factor} replicas were asked for, and the cluster has {} node(s)", nodes.len());
-                return Err(Refusal::new(ErrorCode::INVALID_REPLICATION_FACTOR, message));
-            }
-        };
+    fn spread(
+        &self,
+        factor: Option<i16>,
+        catalog: &Catalog,
+        seats: Seats,
+        settings: &Settings,
+    ) -> Result<Vec<Vec<ReplicaId>>, Refusal> {
+        let factor = factor.map_or(Ok(seats.default_factor()), |factor| check_factor(factor.into(), &seats))?;
         let count = self.partitions.unwrap_or(settings.default_partitions);
         if count < 1 {
             let message = format!("a topic needs at least one partition, not {count}");
             return Err(Refusal::new(ErrorCode::INVALID_PARTITIONS, message));
         }
         check_partition_limit(count as usize, catalog, settings)?;
-        let first_nodes = (catalog.next_group() as usize..).take(count as usize);
-        Ok(first_nodes.map(|first| (first..first + factor).map(|turn| nodes[turn % nodes.len()]).collect()).collect())
+        Ok(seats.spread(&[], count as usize, factor))
     }
 
     fn as_assigned(&mut self, catalog: &Catalog, settings: &Settings) -> Result<Vec<Vec<ReplicaId>>, Refusal> {
@@ -111,26 +114,86 @@ impl NewTopic {
             return Err(Refusal::new(ErrorCode::INVALID_REQUEST, message));
         }
         check_partition_limit(self.assignments.len(), catalog, settings)?;
-        let invalid = |message| Refusal::new(ErrorCode::INVALID_REPLICA_ASSIGNMENT, message);
         self.assignments.sort_by_key(|(partition, _)| *partition);
+        if !self.assignments.iter().zip(0..).all(|((partition, _), expected)| *partition == expected) {
+            return Err(invalid_assignment("partitions must be numbered 0, 1, 2 and so on, each once".into()));
+        }
         let factor = self.assignments[0].1.len();
-        let replica_on = |node: &NodeId| {
-            let found = catalog.nodes().iter().find(|replica| replica.node() == *node);
-            found.copied().ok_or_else(|| invalid(format!("the cluster has no node {node}")))
-        };
-        (0..)
-            .zip(&self.assignments)
-            .map(|(expected, (partition, nodes))| {
-                if *partition != expected {
-                    return Err(invalid("partitions must be numbered 0, 1, 2 and so on, each once".into()));
-                }
-                if factor == 0 || nodes.len() != factor || BTreeSet::from_iter(nodes).len() != factor {
-                    return Err(invalid("all partitions need the same number of distinct nodes, at least one".into()));
-                }
-                nodes.iter().map(replica_on).collect()
-            })
-            .collect()
+        self.assignments.iter().map(|(_, nodes)| assigned_directories(nodes, factor, catalog)).collect()
     }
+}
+
+/// The partitions that bring `topic` up to `count`.
+pub(super) fn added_partitions(
+    topic: &Topic,
+    count: i32,
+    assignments: Option<&[Vec<NodeId>]>,
+    catalog: &Catalog,
+    seats: Seats,
+    settings: &Settings,
+) -> Result<Vec<Placement>, Refusal> {
+    let held = topic.partitions.len();
+    let added = usize::try_from(count).unwrap_or(0).saturating_sub(held);
+    if added == 0 {
+        let message =
+            format!("{} has {held} partition(s), and the count can only rise: {count} is no more", topic.name);
+        return Err(Refusal::new(ErrorCode::INVALID_PARTITIONS, message));
+    }
+    check_partition_limit(added, catalog, settings)?;
+    let first = &topic.partitions[0];
+    let replicas = match assignments {
+        Some(assignments) if assignments.len() != added => {
+            let given = assignments.len();
+            return Err(invalid_assignment(format!("{added} partition(s) are added, but {given} are assigned")));
+        }
+        Some(assignments) => {
+            let assigned = assignments.iter().map(|nodes| assigned_directories(nodes, first.replicas.len(), catalog));
+            assigned.collect::<Result<_, _>>()?
+        }
+        None => {
+            let factor = match catalog.follows_cluster(Subject::Partition(topic.id, 0), first.group) {
+                true => seats.default_factor(),
+                false => check_factor(first.replicas.len() as i64, &seats)?,
+            };
+            seats.spread(&topic.partitions, added, factor)
+        }
+    };
+    Ok(new_groups(catalog, replicas))
+}
+
+pub(super) fn new_groups(catalog: &Catalog, replicas: Vec<Vec<ReplicaId>>) -> Vec<Placement> {
+    (catalog.next_group()..).zip(replicas).map(|(group, replicas)| Placement { group, replicas }).collect()
+}
+
+pub(super) fn assigned_directories(
+    nodes: &[NodeId],
+    factor: usize,
+    catalog: &Catalog,
+) -> Result<Vec<ReplicaId>, Refusal> {
+    if nodes.is_empty() || BTreeSet::from_iter(nodes).len() != nodes.len() {
+        return Err(invalid_assignment("a partition needs at least one node, and none twice".into()));
+    }
+    if nodes.len() != factor {
+        return Err(invalid_assignment(format!("each partition of this topic needs {factor} node(s)")));
+    }
+    let directory = |&node: &NodeId| match catalog.directory_of(node) {
+        None => Err(invalid_assignment(format!("the cluster has no node {node}"))),
+        Some(_) if catalog.is_draining(node) => Err(invalid_assignment(format!("node {node} is being removed"))),
+        Some(directory) => Ok(directory),
+    };
+    nodes.iter().map(directory).collect()
+}
+
+fn invalid_assignment(message: String) -> Refusal {
+    Refusal::new(ErrorCode::INVALID_REPLICA_ASSIGNMENT, message)
+}
+
+fn check_factor(factor: i64, seats: &Seats) -> Result<usize, Refusal> {
+    let nodes = seats.staying().count();
+    usize::try_from(factor).ok().filter(|factor| (1..=nodes).contains(factor)).ok_or_else(|| {
+        let message = format!("{factor} replicas were asked for, and the cluster has {nodes} node(s)");
+        Refusal::new(ErrorCode::INVALID_REPLICATION_FACTOR, message)
+    })
 }
 
 fn check_partition_limit(wanted: usize, catalog: &Catalog, settings: &Settings) -> Result<(), Refusal> {

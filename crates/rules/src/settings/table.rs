@@ -3,7 +3,8 @@
 use super::{
     Definition, SettingError,
     value::{
-        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Only, TIMESTAMP_TYPE, TimestampType, ValueType,
+        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Label, Only, TIMESTAMP_TYPE, TimestampType,
+        ValueType,
     },
 };
 use crate::groups::Assignor;
@@ -52,6 +53,13 @@ settings! {
     "default.replication.factor" => default_replication_factor: i16 = "-1", -1..=i16::MAX;
     /// Partitions that the cluster may hold, over all topics.
     "semel.max.partitions" => max_partitions: i32 = "100000", 1..=INT;
+
+    /// This node's rack or zone. A partition's replicas are spread over as many racks as there are.
+    "broker.rack" => rack: Option<String> = "", Label;
+    /// Whether this node hands a partition back to its preferred leader without being asked.
+    "auto.leader.rebalance.enable" => auto_leader_rebalance: bool = "true", BOOLEAN;
+    /// How long a node is up before it gets its leaderships back. Kafka's default is 300.
+    "leader.imbalance.check.interval.seconds" => leader_rebalance_seconds: i64 = "5", 1..=i64::from(INT);
 
     /// `delete` applies retention, and `compact` keeps each key's latest record. A list of both, either or neither.
     "log.cleanup.policy" | "cleanup.policy" => cleanup_policy: CleanupPolicy = "delete", CLEANUP_POLICY;

@@ -2,7 +2,7 @@
 
 use std::{fmt::Debug, ops::RangeInclusive, str::FromStr};
 
-use crate::groups::Assignor;
+use crate::{controller::MAX_RACK_BYTES, groups::Assignor};
 
 /// Numbered as in DescribeConfigs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -94,6 +94,27 @@ impl Accepts<()> for Only {
 
     fn show(&self, (): &()) -> String {
         self.1.to_owned()
+    }
+}
+
+/// A short name of the operator's choosing. Empty means none.
+pub struct Label;
+
+impl Accepts<Option<String>> for Label {
+    fn value_type(&self) -> ValueType {
+        ValueType::String
+    }
+
+    fn parse(&self, text: &str) -> Result<Option<String>, String> {
+        match text.len() {
+            0 => Ok(None),
+            1..=MAX_RACK_BYTES => Ok(Some(text.to_owned())),
+            _ => Err(format!("at most {MAX_RACK_BYTES} bytes long")),
+        }
+    }
+
+    fn show(&self, value: &Option<String>) -> String {
+        value.clone().unwrap_or_default()
     }
 }
 
