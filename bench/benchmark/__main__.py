@@ -1,20 +1,25 @@
 """Runs Semel, Kafka on its defaults and Kafka syncing every write in turn, and compares them."""
 
 import argparse
+import contextlib
 import json
 import sys
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from benchmark import meter, report
+from benchmark import meter, report, trials
 from benchmark.generator import Generator, LoadError
 from benchmark.report import DEFAULT, SEMEL, SYNCING, TITLES
 from benchmark.syncs import TracedSemel
-from benchmark.workloads import WORKLOADS, Figures, syncs_per_transaction
+from benchmark.workloads import SIZES, WORKLOADS, Figures, Sizes, syncs_per_transaction
 from harness.brokers import Broker, BrokerError, Kafka, Semel
 from harness.build import OUTPUT
 from harness.cli import setting, unwind_on_sigterm
+from harness.cluster import Cluster
+
+KAFKA_SETTINGS = {DEFAULT: {}, SYNCING: {"log.flush.interval.messages": "1"}}
+CLUSTER_WORKLOADS = [*WORKLOADS, "failover", *trials.APART]
 
 
 def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -30,12 +35,12 @@ def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
+    add("--nodes", type=int, choices=SIZES, default=1, help="of each broker, and replicas")
     add("--brokers", type=some_of(TITLES), help=f"some of {','.join(TITLES)}")
     add(
         "--workloads",
-        type=some_of(WORKLOADS),
-        default=list(WORKLOADS),
-        help=f"some of {','.join(WORKLOADS)}; start and memory are always measured",
+        type=some_of(CLUSTER_WORKLOADS),
+        help=f"some of {','.join(CLUSTER_WORKLOADS)}; start and memory are always measured",
     )
     add("--scale", type=float, default=1.0, help="multiplies sizes; below 1 the JVMs stay cold")
     add("--repeat", type=int, default=1, help="runs of each broker; the table shows medians")
@@ -46,8 +51,14 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.scale <= 0 or options.repeat < 1:
         parser.error("--scale and --repeat must be positive")
+    possible = list(WORKLOADS) if options.nodes == 1 else CLUSTER_WORKLOADS
+    if options.workloads is None:
+        options.workloads = possible
+    elif impossible := set(options.workloads) - set(possible):
+        parser.error(f"{min(impossible)} needs --nodes 3")
     if options.brokers is None:
-        options.brokers = [SEMEL] if options.reuse else list(TITLES)
+        kafkas = [DEFAULT, SYNCING] if options.nodes == 1 else [DEFAULT]
+        options.brokers = [SEMEL] if options.reuse else [SEMEL, *kafkas]
     return options
 
 
@@ -55,46 +66,65 @@ def saved_runs(options: argparse.Namespace) -> dict[str, list[Figures]]:
     if not options.reuse:
         return {}
     saved = json.loads(options.reuse.read_text())
+    if saved.get("nodes", 1) != options.nodes:
+        sys.exit(f"{options.reuse} was not measured with --nodes {options.nodes}")
     if saved["scale"] != options.scale:
         print(f"warning: {options.reuse} was measured at scale {saved['scale']}", file=sys.stderr)
     return {name: runs for name, runs in saved["runs"].items() if name not in options.brokers}
 
 
-def make_broker(name: str, directory: Path, options: argparse.Namespace) -> Broker:
-    if name == SEMEL:
-        return Semel(directory, dict(options.set))
-    return Kafka(directory, {DEFAULT: {}, SYNCING: {"log.flush.interval.messages": "1"}}[name])
+@contextlib.contextmanager
+def fresh_cluster(
+    kind: type[Broker], settings: Mapping[str, str], options: argparse.Namespace
+) -> Iterator[Cluster]:
+    with (
+        tempfile.TemporaryDirectory(prefix="bench-", dir=options.dir) as directory,
+        Cluster(kind, Path(directory), settings, options.nodes) as cluster,
+    ):
+        yield cluster
 
 
 def measure(name: str, options: argparse.Namespace) -> Figures:
-    with (
-        tempfile.TemporaryDirectory(prefix=f"bench-{name}-", dir=options.dir) as directory,
-        make_broker(name, Path(directory), options) as broker,
-    ):
-        figures = {"start.ms": 1000 * broker.start()}
-        pid = broker.process.pid
-        meter.settle(pid)
-        figures["memory.idle_mib"] = meter.resident_mib(pid)
+    def wanted(workloads: Collection[str]) -> Iterator[str]:
+        for workload in options.workloads:
+            if workload in workloads:
+                print(f"{name}: {workload}", file=sys.stderr)
+                yield workload
+
+    sizes = SIZES[options.nodes].times(options.scale)
+    kind, settings = (Semel, dict(options.set)) if name == SEMEL else (Kafka, KAFKA_SETTINGS[name])
+    with fresh_cluster(kind, settings, options) as cluster:
+        figures = {"start.ms": 1000 * cluster.start()}
+        meter.settle(cluster.pids)
+        figures["memory.idle_mib"] = sum(map(meter.resident_mib, cluster.pids))
         if options.workloads:
-            with Generator(broker) as generator:
-                for workload in options.workloads:
-                    print(f"{name} (pid {pid}): {workload}", file=sys.stderr)
-                    figures |= WORKLOADS[workload](generator, options.scale)
-            figures["memory.peak_mib"] = meter.peak_resident_mib(pid)
-    if name == SEMEL and "transactions" in options.workloads:
-        figures |= count_syncs(options)
+            with Generator(cluster) as generator:
+                for workload in wanted(WORKLOADS):
+                    figures |= WORKLOADS[workload](generator, sizes)
+                    figures["memory.peak_mib"] = sum(map(meter.peak_resident_mib, cluster.pids))
+                # Last, since it leaves a node dead.
+                if any(wanted(["failover"])):
+                    figures |= trials.failover(generator)
+    if name != SEMEL:
+        return figures
+    for trial in wanted(trials.APART):
+        with fresh_cluster(Semel, settings, options) as cluster:
+            cluster.start()
+            with Generator(cluster) as generator:
+                figures |= trials.APART[trial](generator, sizes)
+    if options.nodes == 1 and "transactions" in options.workloads:
+        figures |= count_syncs(sizes, options)
     return figures
 
 
-def count_syncs(options: argparse.Namespace) -> Figures:
+def count_syncs(sizes: Sizes, options: argparse.Namespace) -> Figures:
     """On a broker of its own, since tracing would disturb the timed rounds."""
-    with (
-        tempfile.TemporaryDirectory(prefix="bench-syncs-", dir=options.dir) as directory,
-        TracedSemel(Path(directory), dict(options.set)) as broker,
-    ):
-        broker.start()
-        with Generator(broker, broker.syncs) as generator:
-            return syncs_per_transaction(generator, options.scale)
+    with fresh_cluster(TracedSemel, dict(options.set), options) as cluster:
+        cluster.start()
+        traced = cluster.nodes[1]
+        assert isinstance(traced, TracedSemel)
+        with Generator(cluster, traced.syncs) as generator:
+            return syncs_per_transaction(generator, sizes)
 
 
 def main() -> None:
@@ -106,8 +136,9 @@ def main() -> None:
     for name in options.brokers * options.repeat:
         runs.setdefault(name, []).append(measure(name, options))
         if options.json:
-            options.json.write_text(json.dumps({"scale": options.scale, "runs": runs}, indent=2))
-    print(report.table(runs))
+            saved = {"nodes": options.nodes, "scale": options.scale, "runs": runs}
+            options.json.write_text(json.dumps(saved, indent=2))
+    print(report.table(runs, options.nodes))
 
 
 if __name__ == "__main__":

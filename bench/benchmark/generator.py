@@ -1,5 +1,6 @@
 """Drives the Java load generator in ../load and meters the broker meanwhile."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -9,7 +10,7 @@ from typing import Self
 
 from benchmark import meter
 from harness import install
-from harness.brokers import Broker
+from harness.cluster import Cluster
 
 # The client shares its cores with the broker: no collector threads, no page faults while timed.
 JVM_OPTIONS = (
@@ -28,20 +29,25 @@ class LoadError(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
-    broker_cpu_seconds: float
+    node_cpu_seconds: list[float]
     client_cpu_seconds: float
     syncs: int
     count: float
     seconds: float
     p99_ms: float = float("nan")
 
+    @property
+    def broker_cpu_seconds(self) -> float:
+        return sum(self.node_cpu_seconds)
+
 
 class Generator:
-    def __init__(self, broker: Broker, count_syncs: Callable[[], int] = lambda: 0) -> None:
-        self._broker = broker
+    def __init__(self, cluster: Cluster, count_syncs: Callable[[], int] = lambda: 0) -> None:
+        self.cluster = cluster
         self._count_syncs = count_syncs
+        load = ["Load", cluster.bootstrap, str(len(cluster.nodes))]
         self._process = subprocess.Popen(
-            ["java", *JVM_OPTIONS, "-cp", install.load_generator(), "Load", broker.bootstrap],
+            ["java", *JVM_OPTIONS, "-cp", install.load_generator(), *load],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -54,28 +60,46 @@ class Generator:
         self._process.kill()
         self._process.wait()
 
-    def run(self, *workload: object) -> Outcome:
+    def run(self, *workload: object, during: contextlib.AbstractContextManager[None] | None = None) -> Outcome:
         """Runs one workload. The broker is charged for the work that it leaves for afterwards."""
-        broker, client = self._broker.process.pid, self._process.pid
+        nodes, client = self.cluster.pids, self._process.pid
         self._ask(*workload)
         # Or the kernel would write out an earlier workload's pages during this one.
         os.sync()
-        broker_before = meter.settle(broker)
+        nodes_before = meter.settle(nodes)
         client_before = meter.cpu_seconds(client)
         syncs_before = self._count_syncs()
-        figures = self._ask("run")
+        with during or contextlib.nullcontext():
+            figures = self._ask("run")
         client_cpu = meter.cpu_seconds(client) - client_before
-        broker_cpu = meter.settle(broker) - broker_before
+        node_cpu = [now - then for now, then in zip(meter.settle(nodes), nodes_before, strict=True)]
         syncs = self._count_syncs() - syncs_before
         self._ask("check")
-        return Outcome(broker_cpu, client_cpu, syncs, **figures)
+        return Outcome(node_cpu, client_cpu, syncs, **figures)
+
+    def longest_stall_ms(self, topic: str, disturb: Callable[[], None]) -> float:
+        """The longest wait for an acknowledgement, of light writes while `disturb` runs."""
+        self._ask("trickle", topic)
+        os.sync()
+        self._tell("run")
+        disturb()
+        # The next order ends the run, which is answered first.
+        figures = self._ask("check")
+        self._hear()
+        return figures["stall_ms"]
 
     def _ask(self, *words: object) -> dict[str, float]:
+        self._tell(*words)
+        return self._hear()
+
+    def _tell(self, *words: object) -> None:
         assert self._process.stdin
-        assert self._process.stdout
         print(*words, file=self._process.stdin, flush=True)
+
+    def _hear(self) -> dict[str, float]:
+        assert self._process.stdout
         answer = self._process.stdout.readline()
         if not answer:
-            raise LoadError(f"The load failed. The broker's log ends:\n{self._broker.log_tail()}")
+            raise LoadError(f"The load failed. The broker's log ends:\n{self.cluster.log_tail()}")
         figures: dict[str, float] = json.loads(answer)
         return figures

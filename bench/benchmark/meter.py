@@ -1,6 +1,7 @@
 """What a running process costs, as Linux accounts for it."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 QUIET_WINDOW_SECONDS = 0.25
@@ -14,15 +15,16 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime((~pid << 3) | 2)
 
 
-def settle(pid: int) -> float:
-    """Waits out background work, and returns the CPU seconds used until it ended."""
+def settle(pids: Sequence[int]) -> list[float]:
+    """Waits out background work, and returns the CPU seconds that each used until it ended."""
     deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
     while True:
-        used = cpu_seconds(pid)
+        before = sum(map(cpu_seconds, pids))
         time.sleep(QUIET_WINDOW_SECONDS)
-        quiet = cpu_seconds(pid) - used < QUIET_CORE_SHARE * QUIET_WINDOW_SECONDS
+        used = [cpu_seconds(pid) for pid in pids]
+        quiet = sum(used) - before < len(pids) * QUIET_CORE_SHARE * QUIET_WINDOW_SECONDS
         if quiet or time.monotonic() > deadline:
-            return cpu_seconds(pid)
+            return used
 
 
 def resident_mib(pid: int) -> float:

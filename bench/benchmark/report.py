@@ -1,7 +1,7 @@
 """The targets, and the Markdown table that holds the figures against them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from benchmark.workloads import Figures
@@ -45,25 +45,48 @@ ROWS = (
     Row("start.ms", "Start to first answer, ms", at_most={DEFAULT: 0.02}),
 )
 
+# Three nodes are held to these, and to none of a lone node's targets.
+CLUSTER_AT_LEAST = {"produce.mib_per_s": 2.5, "single.per_s": 5, "transactions.per_s": 10}
+CLUSTER_AT_MOST = {"produce.broker_cpu_s_per_gib": 0.2}
+TRIAL_ROWS = (
+    Row("failover.stall_ms", "Leader killed, longest stall, ms", limit=2000),
+    Row("restart.stall_ms", "Rolling restart, longest stall, ms", limit=300),
+    Row("idle.core_percent", "3,000 idle partitions, busiest node, % of a core", limit=2),
+    Row("following.mib_per_s", "Two leaders and a follower, MiB/s"),
+    Row("frozen.mib_per_s", "That follower frozen, MiB/s"),
+    Row("following.leader_peak_mib", "Two leaders and a follower, a leader's peak, MiB"),
+    Row("frozen.leader_peak_mib", "That follower frozen, a leader's peak, MiB"),
+)
 
-def table(runs: Mapping[str, list[Figures]]) -> str:
+
+def _for_cluster(row: Row) -> Row:
+    def bound(bounds: Mapping[str, float]) -> dict[str, float]:
+        return {DEFAULT: bounds[row.figure]} if row.figure in bounds else {}
+
+    return replace(row, at_least=bound(CLUSTER_AT_LEAST), at_most=bound(CLUSTER_AT_MOST))
+
+
+def table(runs: Mapping[str, list[Figures]], nodes: int) -> str:
     """Medians of each broker's runs. A row that no run measured is left out."""
+    kafkas = [kafka for kafka in (DEFAULT, SYNCING) if kafka in runs]
+    columns = [TITLES[broker] for broker in (SEMEL, *kafkas)]
+    columns += [TITLES[kafka].replace("Kafka", "Semel ÷") for kafka in kafkas]
     lines = [
-        ["Measure", *TITLES.values(), "Semel ÷ default", "Semel ÷ syncing", "Target", "Result"],
-        ["---", *["--:"] * 5, "---", "---"],
+        ["Measure", *columns, "Target", "Result"],
+        ["---", *["--:"] * len(columns), "---", "---"],
     ]
-    for row in ROWS:
+    for row in ROWS if nodes == 1 else (*map(_for_cluster, ROWS), *TRIAL_ROWS):
         medians = {
             broker: median(values)
             for broker, its_runs in runs.items()
             if (values := [run[row.figure] for run in its_runs if row.figure in run])
         }
         if medians:
-            lines.append(_cells(row, medians))
+            lines.append(_cells(row, medians, kafkas))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _cells(row: Row, medians: Mapping[str, float]) -> list[str]:
+def _cells(row: Row, medians: Mapping[str, float], kafkas: list[str]) -> list[str]:
     ratios = {kafka: medians[SEMEL] / medians[kafka] for kafka in medians if SEMEL in medians}
     targets = [
         f"{sign} {bound:.2g} of {TITLES[kafka].removeprefix('Kafka ')}"
@@ -74,8 +97,8 @@ def _cells(row: Row, medians: Mapping[str, float]) -> list[str]:
         targets.append(f"≤ {row.limit:g}")
     return [
         row.title,
-        *(_number(medians.get(broker)) for broker in TITLES),
-        *(_number(ratios.get(kafka)) for kafka in (DEFAULT, SYNCING)),
+        *(_number(medians.get(broker)) for broker in (SEMEL, *kafkas)),
+        *(_number(ratios.get(kafka)) for kafka in kafkas),
         ", ".join(targets),
         _result(row, medians.get(SEMEL), ratios),
     ]

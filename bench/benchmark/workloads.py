@@ -2,24 +2,37 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import astuple, dataclass
 
 from benchmark.generator import Generator, Outcome
 
 Figures = dict[str, float]
 
 RECORDS_PER_GIB = 1 << 20
-BULK_GIB = 2
 SINGLE_CLIENTS = 16
-SINGLE_SECONDS = 8
 TRANSACTION_CLIENTS = 16
-TRANSACTION_SECONDS = 6
 # A round that costs at least this share of the one before shows that the JITs have finished.
 STEADY = 0.95
 
 
-def bulk(generator: Generator, scale: float) -> Figures:
+@dataclass(frozen=True)
+class Sizes:
+    bulk_gib: float
+    single_seconds: float
+    transaction_seconds: float
+    idle_seconds: float = 5
+
+    def times(self, scale: float) -> "Sizes":
+        return Sizes(*(scale * size for size in astuple(self)))
+
+
+# By the number of nodes.
+SIZES = {1: Sizes(2, 8, 6), 3: Sizes(0.75, 4, 4)}
+
+
+def bulk(generator: Generator, sizes: Sizes) -> Figures:
     """Writes 1 KiB records, then reads them back."""
-    records = max(1, round(BULK_GIB * RECORDS_PER_GIB * scale))
+    records = max(1, round(sizes.bulk_gib * RECORDS_PER_GIB))
     warm_up_records = max(1, records // 4)
 
     def write_and_read(topic: str) -> list[Outcome]:
@@ -31,9 +44,9 @@ def bulk(generator: Generator, scale: float) -> Figures:
     return _per_gib("produce", written) | _per_gib("read", read)
 
 
-def single(generator: Generator, scale: float) -> Figures:
+def single(generator: Generator, sizes: Sizes) -> Figures:
     """Many clients, each with one record in flight."""
-    seconds = SINGLE_SECONDS * scale
+    seconds = sizes.single_seconds
 
     def send(topic: str) -> Outcome:
         return generator.run("single", topic, SINGLE_CLIENTS, seconds)
@@ -42,9 +55,9 @@ def single(generator: Generator, scale: float) -> Figures:
     return _per_round_trip("single", send("single"))
 
 
-def transactions(generator: Generator, scale: float) -> Figures:
+def transactions(generator: Generator, sizes: Sizes) -> Figures:
     """Many clients commit back to back, and then one alone, on the code that they warmed."""
-    seconds = TRANSACTION_SECONDS * scale
+    seconds = sizes.transaction_seconds
 
     def commit(topic: str, clients: int = TRANSACTION_CLIENTS) -> Outcome:
         return generator.run("transactions", topic, clients, seconds)
@@ -54,9 +67,9 @@ def transactions(generator: Generator, scale: float) -> Figures:
     return many | _per_round_trip("lone", commit("lone", clients=1))
 
 
-def syncs_per_transaction(generator: Generator, scale: float) -> Figures:
+def syncs_per_transaction(generator: Generator, sizes: Sizes) -> Figures:
     """Needs a generator that counts syncs."""
-    outcome = generator.run("transactions", "syncs", 1, TRANSACTION_SECONDS * scale / 2)
+    outcome = generator.run("transactions", "syncs", 1, sizes.transaction_seconds / 2)
     # To the digits shown: the few syncs of a broker going idle belong to no transaction.
     return {"lone.syncs": round(outcome.syncs / outcome.count, 2)}
 
@@ -92,7 +105,7 @@ def _per_round_trip(name: str, outcome: Outcome) -> Figures:
     }
 
 
-WORKLOADS: dict[str, Callable[[Generator, float], Figures]] = {
+WORKLOADS: dict[str, Callable[[Generator, Sizes], Figures]] = {
     "bulk": bulk,
     "single": single,
     "transactions": transactions,

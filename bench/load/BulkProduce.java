@@ -1,5 +1,6 @@
 import java.nio.ByteBuffer;
 import java.util.Map;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -17,11 +18,11 @@ final class BulkProduce implements Workload {
     private long acknowledged;
     private Exception failure;
 
-    BulkProduce(Cluster cluster, String topic, long count) throws Exception {
+    BulkProduce(Cluster cluster, NewTopic created, long count) throws Exception {
         this.cluster = cluster;
-        this.topic = topic;
+        topic = created.name();
         this.count = count;
-        cluster.createTopic(topic);
+        cluster.createTopic(created);
         producer = cluster.producer(topic, Map.of("batch.size", BATCH_BYTES));
     }
 

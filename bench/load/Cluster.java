@@ -13,11 +13,15 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
 /** Makes the stock clients, the same way for every broker. */
-record Cluster(String bootstrap) {
+record Cluster(String bootstrap, short replicas) {
     static final int PARTITIONS = 16;
 
     static List<TopicPartition> partitions(String topic) {
-        return IntStream.range(0, PARTITIONS).mapToObj(n -> new TopicPartition(topic, n)).toList();
+        return partitions(topic, PARTITIONS);
+    }
+
+    private static List<TopicPartition> partitions(String topic, int count) {
+        return IntStream.range(0, count).mapToObj(n -> new TopicPartition(topic, n)).toList();
     }
 
     /** Incompressible, so that no layer under the broker can shrink it. */
@@ -27,17 +31,40 @@ record Cluster(String bootstrap) {
         return payload;
     }
 
-    /** Returns once every partition has a leader that answers. */
-    void createTopic(String topic) throws Exception {
-        try (Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap))) {
-            admin.createTopics(List.of(new NewTopic(topic, PARTITIONS, (short) 1))).all().get();
+    /** Nodes 1 and 2 lead it, and node 3 only follows. */
+    static NewTopic lopsided(String topic) {
+        Map<Integer, List<Integer>> replicas = new HashMap<>();
+        for (int partition = 0; partition < PARTITIONS; partition++) {
+            replicas.put(partition, partition % 2 == 0 ? List.of(1, 2, 3) : List.of(2, 1, 3));
         }
-        Workload.expect("records in a new topic", 0, storedRecords(topic));
+        return new NewTopic(topic, replicas);
+    }
+
+    NewTopic balanced(String topic) {
+        return new NewTopic(topic, PARTITIONS, replicas);
+    }
+
+    void createTopic(String topic) throws Exception {
+        createTopic(balanced(topic));
+    }
+
+    /** Returns once every partition has a leader that answers. */
+    void createTopic(NewTopic topic) throws Exception {
+        int partitions;
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap))) {
+            partitions = admin.createTopics(List.of(topic)).numPartitions(topic.name()).get();
+        }
+        Workload.expect("records in a new topic", 0, storedRecords(topic.name(), partitions));
     }
 
     long storedRecords(String topic) {
+        return storedRecords(topic, PARTITIONS);
+    }
+
+    long storedRecords(String topic, int partitions) {
         try (var consumer = consumer(Map.of())) {
-            return consumer.endOffsets(partitions(topic)).values().stream().mapToLong(n -> n).sum();
+            var ends = consumer.endOffsets(partitions(topic, partitions));
+            return ends.values().stream().mapToLong(n -> n).sum();
         }
     }
 

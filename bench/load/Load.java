@@ -20,10 +20,10 @@ public final class Load {
             error.printStackTrace();
             System.exit(1);
         });
-        Cluster cluster = new Cluster(arguments[0]);
+        Cluster cluster = new Cluster(arguments[0], Short.parseShort(arguments[1]));
         var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
-            Workload workload = setUp(cluster, line.split(" "));
+            Workload workload = setUp(cluster, line.split(" "), input);
             System.gc();
             answer(Map.of());
             input.readLine();
@@ -34,14 +34,21 @@ public final class Load {
         }
     }
 
-    private static Workload setUp(Cluster cluster, String[] words) throws Exception {
+    private static Workload setUp(Cluster cluster, String[] words, BufferedReader input)
+            throws Exception {
         String topic = words[1];
         return switch (words[0]) {
-            case "bulk" -> new BulkProduce(cluster, topic, Long.parseLong(words[2]));
+            case "bulk" -> new BulkProduce(
+                cluster, cluster.balanced(topic), Long.parseLong(words[2]));
+            case "lopsided-bulk" -> new BulkProduce(
+                cluster, Cluster.lopsided(topic), Long.parseLong(words[2]));
             case "read" -> new BulkRead(cluster, topic, Long.parseLong(words[2]));
             case "single" -> new SingleRecords(
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
             case "transactions" -> new Transactions(
+                cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
+            case "trickle" -> new Trickle(cluster, topic, input);
+            case "idle" -> new Idle(
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
             default -> throw new IllegalArgumentException("no workload is named " + words[0]);
         };

@@ -2,10 +2,13 @@
 
 import functools
 import os
+import shutil
+import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +23,22 @@ class BrokerError(Exception):
     """A broker did not start, or did not stop when asked."""
 
 
+@dataclass(frozen=True)
+class Membership:
+    """A node's place among the founders of a cluster."""
+
+    node_id: int
+    peer_ports: Mapping[int, int]
+
+    @property
+    def peer_listen(self) -> str:
+        return f"{HOST}:{self.peer_ports[self.node_id]}"
+
+    @property
+    def peers(self) -> str:
+        return ",".join(f"{node}@{HOST}:{port}" for node, port in self.peer_ports.items())
+
+
 class Broker(ABC):
     """One node, with its data and log under `directory`. Leaving a `with` block kills it."""
 
@@ -30,6 +49,7 @@ class Broker(ABC):
         *,
         port: int | None = None,
         advertised_port: int | None = None,
+        membership: Membership | None = None,
     ) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         self.directory = directory
@@ -38,6 +58,8 @@ class Broker(ABC):
         self.port = port or free_port()
         self.listen = f"{HOST}:{self.port}"
         self.bootstrap = f"{HOST}:{advertised_port or self.port}"
+        self._membership = membership
+        self._frozen = False
         self._command = self._prepare(settings or {})
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -56,20 +78,30 @@ class Broker(ABC):
         assert self._process, "the broker was never started"
         return self._process
 
-    def start(self) -> float:
-        """Returns the seconds from launch to the first answer."""
+    @property
+    def ports(self) -> list[int]:
+        """Its own, unless it is stopped or frozen."""
+        return [self.port] if self.process.poll() is None and not self._frozen else []
+
+    def start(self) -> None:
+        self.launch()
+        self.wait_for_answer()
+
+    def launch(self) -> None:
+        self._frozen = False
         with self.log.open("ab") as log:
-            launched = time.perf_counter()
             self._process = subprocess.Popen(
                 self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
+
+    def wait_for_answer(self) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not answers(self.port):
             if self.process.poll() is not None:
                 raise self._error(f"exited with status {self.process.returncode} while starting")
-            if time.perf_counter() - launched > PATIENCE_SECONDS:
+            if time.monotonic() > deadline:
                 raise self._error("never answered")
             time.sleep(0.001)
-        return time.perf_counter() - launched
 
     def stop(self) -> None:
         """SIGTERM."""
@@ -84,6 +116,19 @@ class Broker(ABC):
         if self._process:
             self._process.kill()
             self._process.wait()
+
+    def freeze(self) -> None:
+        self._frozen = True
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+        self._frozen = False
+
+    def wipe(self) -> None:
+        """Kills it, and takes away all that it stored."""
+        self.kill()
+        shutil.rmtree(self.data)
 
     def log_tail(self) -> str:
         return "\n".join(self.log.read_text(errors="replace").splitlines()[-40:])
@@ -106,6 +151,9 @@ class Semel(Broker):
         command += ["--listen", self.listen]
         if self.bootstrap != self.listen:
             command += ["--advertise", self.bootstrap]
+        if member := self._membership:
+            command += ["--node-id", str(member.node_id), "--peer-listen", member.peer_listen]
+            command += ["--peers", member.peers]
         for name, value in settings.items():
             command += ["--set", f"{name}={value}"]
         return command
@@ -125,21 +173,25 @@ class Kafka(Broker):
     CLUSTER_ID = "c2VtZWwtaGFybmVzcy0wMQ"
 
     def _prepare(self, settings: Mapping[str, str]) -> list[str]:
-        controller = f"{HOST}:{free_port()}"
-        lone_node = {
+        member = self._membership or Membership(1, {1: free_port()})
+        replicas = min(3, len(member.peer_ports))
+        majority = replicas // 2 + 1
+        node = {
             "process.roles": "broker,controller",
-            "node.id": "1",
-            "controller.quorum.voters": f"1@{controller}",
+            "node.id": member.node_id,
+            "controller.quorum.voters": member.peers,
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.listen},CONTROLLER://{controller}",
+            "listeners": f"PLAINTEXT://{self.listen},CONTROLLER://{member.peer_listen}",
             "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
             "log.dirs": str(self.data),
-            "offsets.topic.replication.factor": "1",
-            "transaction.state.log.replication.factor": "1",
-            "transaction.state.log.min.isr": "1",
+            "default.replication.factor": replicas,
+            "min.insync.replicas": majority,
+            "offsets.topic.replication.factor": replicas,
+            "transaction.state.log.replication.factor": replicas,
+            "transaction.state.log.min.isr": majority,
         }
         properties = self.directory / "server.properties"
-        properties.write_text("".join(f"{k}={v}\n" for k, v in {**lone_node, **settings}.items()))
+        properties.write_text("".join(f"{k}={v}\n" for k, v in {**node, **settings}.items()))
         java = ["java", "-cp", jvm.libraries("kafka")]
         if not self.data.exists():
             storage_tool = [*java, "-XX:TieredStopAtLevel=1", "kafka.tools.StorageTool"]

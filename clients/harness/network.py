@@ -1,5 +1,6 @@
 """Loopback ports and Kafka's framing."""
 
+import itertools
 import random
 import socket
 import struct
@@ -7,11 +8,39 @@ import struct
 HOST = "127.0.0.1"
 API_VERSIONS = 18
 
+# Below the ephemeral range, so that no client takes the port of a stopped broker. They are handed
+# out in turn, so that none is given twice before its owner has bound it.
+_PORTS = itertools.islice(itertools.cycle(range(20_000, 32_000)), random.randrange(12_000), None)
+
+
+class Reply:
+    """A reply's body, read from the front."""
+
+    def __init__(self, body: bytes) -> None:
+        self.rest = memoryview(body)
+
+    def skip(self, size: int) -> None:
+        self.rest = self.rest[size:]
+
+    def number(self, size: int) -> int:
+        value = int.from_bytes(self.rest[:size], "big", signed=True)
+        self.skip(size)
+        return value
+
+    def string(self) -> str:
+        size = max(0, self.number(2))
+        text = str(self.rest[:size], "utf-8")
+        self.skip(size)
+        return text
+
+
+def string(text: str) -> bytes:
+    return struct.pack(">h", len(text)) + text.encode()
+
 
 def free_port() -> int:
-    """Picks below the ephemeral range, so that no client takes the port of a stopped broker."""
     while True:
-        port = random.randrange(20_000, 32_000)
+        port = next(_PORTS)
         with socket.socket() as probe:
             try:
                 probe.bind((HOST, port))

@@ -1,0 +1,79 @@
+"""What only a cluster can show: how it fares while a node is away, and what it costs at rest."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from benchmark import meter
+from benchmark.generator import Generator
+from benchmark.workloads import RECORDS_PER_GIB, Figures, Sizes
+
+IDLE_PARTITIONS = 3000
+# For the client to find the last new leader, or to stall on the way.
+AFTERMATH_SECONDS = 1
+
+
+def failover(generator: Generator) -> Figures:
+    """Kills a node that leads partitions, and leaves it dead."""
+    cluster = generator.cluster
+
+    def kill_a_leader() -> None:
+        cluster.leader("failover").kill()
+        alive = [number for number, node in cluster.nodes.items() if node.ports]
+        cluster.wait_for_partitions("did not fail over", lambda each: each.leader in alive)
+        time.sleep(AFTERMATH_SECONDS)
+
+    return {"failover.stall_ms": generator.longest_stall_ms("failover", kill_a_leader)}
+
+
+def restart(generator: Generator, _: Sizes) -> Figures:
+    """Restarts each node in turn, once the one before has caught up and leads again."""
+    cluster = generator.cluster
+
+    def roll() -> None:
+        for node in cluster.nodes.values():
+            node.stop()
+            node.start()
+            cluster.wait_for_partitions(
+                "did not hand leaderships back", lambda each: each.leader == each.replicas[0]
+            )
+            cluster.wait_until_in_sync()
+        time.sleep(AFTERMATH_SECONDS)
+
+    return {"restart.stall_ms": generator.longest_stall_ms("restart", roll)}
+
+
+def idle(generator: Generator, sizes: Sizes) -> Figures:
+    outcome = generator.run("idle", "idle", IDLE_PARTITIONS, sizes.idle_seconds)
+    return {"idle.core_percent": 100 * max(outcome.node_cpu_seconds) / outcome.seconds}
+
+
+def frozen(generator: Generator, sizes: Sizes) -> Figures:
+    """Bulk writes to partitions that the last node only follows, before and after it freezes."""
+    *leaders, follower = generator.cluster.nodes.values()
+    records = max(1, round(sizes.bulk_gib * RECORDS_PER_GIB))
+
+    @contextlib.contextmanager
+    def freezing() -> Iterator[None]:
+        follower.freeze()
+        yield
+        follower.thaw()
+
+    def write(name: str, during: contextlib.AbstractContextManager[None]) -> Figures:
+        outcome = generator.run("lopsided-bulk", name, records, during=during)
+        peaks = (meter.peak_resident_mib(leader.process.pid) for leader in leaders)
+        return {
+            f"{name}.mib_per_s": 1024 * outcome.count / RECORDS_PER_GIB / outcome.seconds,
+            f"{name}.leader_peak_mib": max(peaks),
+        }
+
+    generator.run("lopsided-bulk", "frozen-warm", max(1, records // 2))
+    return write("following", contextlib.nullcontext()) | write("frozen", freezing())
+
+
+# Each of these is for Semel alone, and gets a fresh cluster.
+APART: dict[str, Callable[[Generator, Sizes], Figures]] = {
+    "restart": restart,
+    "idle": idle,
+    "frozen": frozen,
+}
