@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from harness import jvm
-from harness.build import ROOT, cached, run
+from harness.build import ROOT, alone, cached, run
 
 CLIENTS = ROOT / "clients"
 PROGRAMS = CLIENTS / "programs"
@@ -28,8 +28,9 @@ def debian_program(name: str) -> str:
     if not shutil.which(name):
         if os.geteuid() != 0 or not shutil.which("apt-get"):
             sys.exit(f"{name} is missing. Install it, for example with `apt-get install {name}`.")
-        run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "-y", name)
+        with alone("apt"):
+            run("apt-get", "update", "-qq")
+            run("apt-get", "install", "-qq", "-y", name)
     return name
 
 
@@ -63,6 +64,16 @@ def java_client(release: str) -> str:
 def streams_application() -> str:
     """Returns its class path."""
     return jvm.program("streams", "streams", list(PROGRAMS.glob("streams/*.java")))
+
+
+def every_client() -> None:
+    python_tools()
+    debian_program("kcat")
+    go_client()
+    node_client()
+    java_client("current")
+    java_client("oldest")
+    streams_application()
 
 
 def load_generator() -> str:

@@ -12,6 +12,7 @@ from harness.install import CLIENTS, PROGRAMS
 FOLDERS = (CLIENTS, ROOT / "bench")
 SCRIPTS = (
     "clients/run",
+    "clients/install",
     "clients/lint",
     "clients/broker",
     "clients/franz-go",

@@ -5,7 +5,6 @@ import pytest
 from harness import install
 from harness.brokers import BROKERS, Kafka
 from harness.cli import unwind_on_sigterm
-from libraries import LIBRARIES
 
 # Failures are noticed in seconds rather than in Kafka's usual tens of them.
 SETTINGS = {
@@ -28,10 +27,7 @@ def pytest_addoption(parser):
 def broker_kind(request):
     """Also builds every client, so that no build runs against a test's deadline."""
     unwind_on_sigterm()
-    install.debian_program("kcat")
-    for library in LIBRARIES:
-        library.program()
-    install.streams_application()
+    install.every_client()
     return BROKERS[request.config.getoption("--broker")]
 
 

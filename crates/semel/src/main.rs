@@ -2,7 +2,10 @@
 
 mod serve;
 
-use std::process::ExitCode;
+use std::{
+    panic,
+    process::{self, ExitCode},
+};
 
 use clap::{Parser, Subcommand};
 
@@ -24,7 +27,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    abort_on_panic();
     match Arguments::parse().command {
         Command::Serve(serve) => serve.run(),
     }
+}
+
+/// A broken invariant must stop the node, not one of its threads, under any build profile.
+fn abort_on_panic() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        process::abort();
+    }));
 }
