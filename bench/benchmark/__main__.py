@@ -1,4 +1,4 @@
-"""Runs Semel, Kafka on its defaults and Kafka syncing every write in turn, and compares them."""
+"""Runs Semel and Kafka in turn, alone or as clusters, and compares them."""
 
 import argparse
 import contextlib
@@ -12,7 +12,7 @@ from benchmark import meter, report, trials
 from benchmark.generator import Generator, LoadError
 from benchmark.report import DEFAULT, SEMEL, SYNCING, TITLES
 from benchmark.syncs import TracedSemel
-from benchmark.workloads import SIZES, WORKLOADS, Figures, Sizes, syncs_per_transaction
+from benchmark.workloads import KAFKA_SIZES, SIZES, WORKLOADS, Figures, Sizes, syncs_per_transaction
 from harness.brokers import Broker, BrokerError, Kafka, Semel
 from harness.build import OUTPUT
 from harness.cli import setting, unwind_on_sigterm
@@ -91,7 +91,7 @@ def measure(name: str, options: argparse.Namespace) -> Figures:
                 print(f"{name}: {workload}", file=sys.stderr)
                 yield workload
 
-    sizes = SIZES[options.nodes].times(options.scale)
+    sizes = (SIZES if name == SEMEL else KAFKA_SIZES)[options.nodes].times(options.scale)
     kind, settings = (Semel, dict(options.set)) if name == SEMEL else (Kafka, KAFKA_SETTINGS[name])
     with fresh_cluster(kind, settings, options) as cluster:
         figures = {"start.ms": 1000 * cluster.start()}

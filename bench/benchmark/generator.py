@@ -30,6 +30,7 @@ class LoadError(Exception):
 @dataclass(frozen=True)
 class Outcome:
     node_cpu_seconds: list[float]
+    compiler_seconds: float
     client_cpu_seconds: float
     syncs: int
     count: float
@@ -60,22 +61,26 @@ class Generator:
         self._process.kill()
         self._process.wait()
 
-    def run(self, *workload: object, during: contextlib.AbstractContextManager[None] | None = None) -> Outcome:
+    def run(
+        self, *workload: object, during: contextlib.AbstractContextManager[None] | None = None
+    ) -> Outcome:
         """Runs one workload. The broker is charged for the work that it leaves for afterwards."""
         nodes, client = self.cluster.pids, self._process.pid
         self._ask(*workload)
         # Or the kernel would write out an earlier workload's pages during this one.
         os.sync()
         nodes_before = meter.settle(nodes)
+        compiler_before = sum(map(meter.compiler_seconds, nodes))
         client_before = meter.cpu_seconds(client)
         syncs_before = self._count_syncs()
         with during or contextlib.nullcontext():
             figures = self._ask("run")
         client_cpu = meter.cpu_seconds(client) - client_before
         node_cpu = [now - then for now, then in zip(meter.settle(nodes), nodes_before, strict=True)]
+        compiler = sum(map(meter.compiler_seconds, nodes)) - compiler_before
         syncs = self._count_syncs() - syncs_before
         self._ask("check")
-        return Outcome(node_cpu, client_cpu, syncs, **figures)
+        return Outcome(node_cpu, compiler, client_cpu, syncs, **figures)
 
     def longest_stall_ms(self, topic: str, disturb: Callable[[], None]) -> float:
         """The longest wait for an acknowledgement, of light writes while `disturb` runs."""

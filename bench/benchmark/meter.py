@@ -1,5 +1,7 @@
 """What a running process costs, as Linux accounts for it."""
 
+import contextlib
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +15,18 @@ def cpu_seconds(pid: int) -> float:
     """User and system time of all threads, finer than the 10 ms ticks of /proc."""
     # The id that clock_getcpuclockid(3) returns; Python does not wrap that call.
     return time.clock_gettime((~pid << 3) | 2)
+
+
+def compiler_seconds(pid: int) -> float:
+    """The part of a JVM's time that its JIT has taken."""
+    ticks = 0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        # A thread may end meanwhile.
+        with contextlib.suppress(OSError):
+            name, _, rest = (thread / "stat").read_text().rpartition(")")
+            if "Compiler" in name:
+                ticks += sum(map(int, rest.split()[11:13]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def settle(pids: Sequence[int]) -> list[float]:

@@ -48,7 +48,10 @@ ROWS = (
 # Three nodes are held to these, and to none of a lone node's targets.
 CLUSTER_AT_LEAST = {"produce.mib_per_s": 2.5, "single.per_s": 5, "transactions.per_s": 10}
 CLUSTER_AT_MOST = {"produce.broker_cpu_s_per_gib": 0.2}
-TRIAL_ROWS = (
+CLUSTER_ROWS = (
+    Row("produce.jit_percent", "Bulk produce, JIT's % of broker CPU"),
+    Row("single.jit_percent", "Single records, JIT's % of broker CPU"),
+    Row("transactions.jit_percent", "Transactions, JIT's % of broker CPU"),
     Row("failover.stall_ms", "Leader killed, longest stall, ms", limit=2000),
     Row("restart.stall_ms", "Rolling restart, longest stall, ms", limit=300),
     Row("idle.core_percent", "3,000 idle partitions, busiest node, % of a core", limit=2),
@@ -75,7 +78,7 @@ def table(runs: Mapping[str, list[Figures]], nodes: int) -> str:
         ["Measure", *columns, "Target", "Result"],
         ["---", *["--:"] * len(columns), "---", "---"],
     ]
-    for row in ROWS if nodes == 1 else (*map(_for_cluster, ROWS), *TRIAL_ROWS):
+    for row in ROWS if nodes == 1 else (*map(_for_cluster, ROWS), *CLUSTER_ROWS):
         medians = {
             broker: median(values)
             for broker, its_runs in runs.items()

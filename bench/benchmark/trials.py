@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from benchmark import meter
 from benchmark.generator import Generator
 from benchmark.workloads import RECORDS_PER_GIB, Figures, Sizes
+from harness import metadata
 
 IDLE_PARTITIONS = 3000
 # For the client to find the last new leader, or to stall on the way.
@@ -18,9 +19,9 @@ def failover(generator: Generator) -> Figures:
     cluster = generator.cluster
 
     def kill_a_leader() -> None:
-        cluster.leader("failover").kill()
-        alive = [number for number, node in cluster.nodes.items() if node.ports]
-        cluster.wait_for_partitions("did not fail over", lambda each: each.leader in alive)
+        leader = metadata.describe(cluster.ports[0]).topics["failover"][0].leader
+        cluster.nodes[leader].kill()
+        cluster.wait_until_deposed(leader)
         time.sleep(AFTERMATH_SECONDS)
 
     return {"failover.stall_ms": generator.longest_stall_ms("failover", kill_a_leader)}
@@ -34,10 +35,7 @@ def restart(generator: Generator, _: Sizes) -> Figures:
         for node in cluster.nodes.values():
             node.stop()
             node.start()
-            cluster.wait_for_partitions(
-                "did not hand leaderships back", lambda each: each.leader == each.replicas[0]
-            )
-            cluster.wait_until_in_sync()
+            cluster.wait_until_whole()
         time.sleep(AFTERMATH_SECONDS)
 
     return {"restart.stall_ms": generator.longest_stall_ms("restart", roll)}

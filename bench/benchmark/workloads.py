@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from benchmark.generator import Generator, Outcome
 
@@ -21,13 +21,21 @@ class Sizes:
     single_seconds: float
     transaction_seconds: float
     idle_seconds: float = 5
+    # If set, one warm-up of this length takes the place of rounds that go on until steady.
+    single_warm_up_seconds: float = 0
+    transaction_warm_up_seconds: float = 0
 
     def times(self, scale: float) -> "Sizes":
         return Sizes(*(scale * size for size in astuple(self)))
 
 
 # By the number of nodes.
-SIZES = {1: Sizes(2, 8, 6), 3: Sizes(0.75, 4, 4)}
+SIZES = {1: Sizes(2, 8, 6), 3: Sizes(0.5, 4, 5)}
+# Three JVMs compile for minutes, so slowly that short rounds look steady. And each round's topic
+# would go on costing their replica fetchers.
+KAFKA_SIZES = SIZES | {
+    3: replace(SIZES[3], single_warm_up_seconds=20, transaction_warm_up_seconds=45)
+}
 
 
 def bulk(generator: Generator, sizes: Sizes) -> Figures:
@@ -46,23 +54,29 @@ def bulk(generator: Generator, sizes: Sizes) -> Figures:
 
 def single(generator: Generator, sizes: Sizes) -> Figures:
     """Many clients, each with one record in flight."""
-    seconds = sizes.single_seconds
 
-    def send(topic: str) -> Outcome:
+    def send(topic: str, seconds: float = sizes.single_seconds) -> Outcome:
         return generator.run("single", topic, SINGLE_CLIENTS, seconds)
 
-    _warm_up("single", lambda topic: [send(topic)], most_rounds=6)
+    if sizes.single_warm_up_seconds:
+        send("single-warm", sizes.single_warm_up_seconds)
+    else:
+        _warm_up("single", lambda topic: [send(topic)], most_rounds=6)
     return _per_round_trip("single", send("single"))
 
 
 def transactions(generator: Generator, sizes: Sizes) -> Figures:
     """Many clients commit back to back, and then one alone, on the code that they warmed."""
-    seconds = sizes.transaction_seconds
 
-    def commit(topic: str, clients: int = TRANSACTION_CLIENTS) -> Outcome:
+    def commit(
+        topic: str, seconds: float = sizes.transaction_seconds, clients: int = TRANSACTION_CLIENTS
+    ) -> Outcome:
         return generator.run("transactions", topic, clients, seconds)
 
-    _warm_up("transactions", lambda topic: [commit(topic)], most_rounds=6)
+    if sizes.transaction_warm_up_seconds:
+        commit("transactions-warm", sizes.transaction_warm_up_seconds)
+    else:
+        _warm_up("transactions", lambda topic: [commit(topic)], most_rounds=6)
     many = _per_round_trip("transactions", commit("transactions"))
     return many | _per_round_trip("lone", commit("lone", clients=1))
 
@@ -87,9 +101,15 @@ def _warm_up(name: str, run_on: Callable[[str], list[Outcome]], most_rounds: int
         previous = cost
 
 
+def _compiling(name: str, outcome: Outcome) -> Figures:
+    """Shows how far from warm a JVM still was."""
+    percent = 100 * outcome.compiler_seconds / outcome.broker_cpu_seconds
+    return {f"{name}.jit_percent": percent} if percent else {}
+
+
 def _per_gib(name: str, outcome: Outcome) -> Figures:
     gib = outcome.count / RECORDS_PER_GIB
-    return {
+    return _compiling(name, outcome) | {
         f"{name}.mib_per_s": 1024 * gib / outcome.seconds,
         f"{name}.broker_cpu_s_per_gib": outcome.broker_cpu_seconds / gib,
         f"{name}.client_cpu_s_per_gib": outcome.client_cpu_seconds / gib,
@@ -97,7 +117,7 @@ def _per_gib(name: str, outcome: Outcome) -> Figures:
 
 
 def _per_round_trip(name: str, outcome: Outcome) -> Figures:
-    return {
+    return _compiling(name, outcome) | {
         f"{name}.per_s": outcome.count / outcome.seconds,
         f"{name}.p99_ms": outcome.p99_ms,
         f"{name}.broker_cpu_us": 1e6 * outcome.broker_cpu_seconds / outcome.count,
