@@ -60,42 +60,46 @@ class Cluster:
         for node in self.nodes.values():
             node.wait_for_answer()
         seconds = time.perf_counter() - launched
-        self.wait_until("never formed", lambda view: len(view.nodes) == len(self.nodes))
+        self._wait("never formed", lambda view: len(view.nodes) == len(self.nodes))
         return seconds
 
     def kill(self) -> None:
         for node in self.nodes.values():
             node.kill()
 
-    def leader(self, topic: str, partition: int = 0) -> Broker:
-        def leader_in(view: Metadata) -> int:
-            return view.topics[topic][partition].leader
+    def wait_until_deposed(self, node: int) -> None:
+        others = self.nodes.keys() - {node}
+        self._wait_for_partitions(
+            f"found no successor to {node}", lambda each: each.leader in others
+        )
 
-        view = self.wait_until("elected no leader", lambda view: leader_in(view) in self.nodes)
-        return self.nodes[leader_in(view)]
+    def wait_until_whole(self) -> None:
+        """Until every replica is in sync, and every partition is led by its first."""
 
-    def wait_for_partitions(self, failure: str, holds: Callable[[Partition], bool]) -> None:
+        def is_whole(partition: Partition) -> bool:
+            in_sync = sorted(partition.in_sync) == sorted(partition.replicas)
+            return in_sync and partition.leader == partition.replicas[0]
+
+        self._wait_for_partitions("never became whole", is_whole)
+
+    def _wait_for_partitions(self, failure: str, holds: Callable[[Partition], bool]) -> None:
         def holds_for_all(view: Metadata) -> bool:
             return all(holds(each) for topic in view.topics.values() for each in topic.values())
 
-        self.wait_until(failure, holds_for_all)
+        self._wait(failure, holds_for_all)
 
-    def wait_until_in_sync(self) -> None:
-        self.wait_for_partitions(
-            "has a replica that never caught up",
-            lambda partition: sorted(partition.in_sync) == sorted(partition.replicas),
-        )
-
-    def wait_until(self, failure: str, holds: Callable[[Metadata], bool]) -> Metadata:
-        """Waits until it holds in the view of every running node, and returns one such view."""
+    def _wait(self, failure: str, holds: Callable[[Metadata], bool]) -> None:
+        """Waits until it holds in the view of every running node."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            with contextlib.suppress(OSError, KeyError):
+            with contextlib.suppress(OSError):
                 views = [metadata.describe(port) for port in self.ports]
                 if views and all(map(holds, views)):
-                    return views[0]
+                    return
             time.sleep(0.05)
         raise BrokerError(f"The cluster {failure}. Its logs end:\n{self.log_tail()}")
 
     def log_tail(self) -> str:
-        return "\n".join(f"node {number}:\n{each.log_tail()}" for number, each in self.nodes.items())
+        return "\n".join(
+            f"node {number}:\n{each.log_tail()}" for number, each in self.nodes.items()
+        )

@@ -9,7 +9,7 @@ from typing import Any, Self
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 import stored
-from harness.brokers import Broker
+from harness.cluster import Cluster
 from libraries import FRANZ_GO, PATIENCE_SECONDS, Client
 
 PARTITIONS = 4
@@ -38,7 +38,7 @@ class Transfer:
 class Bank:
     """Owns a topic of transfers, which also names the group that reads it, and a ledger topic."""
 
-    def __init__(self, broker: Broker, name: str) -> None:
+    def __init__(self, broker: Cluster, name: str) -> None:
         self.broker = broker
         self.transfers_topic = name
         self.ledger_topic = f"{name}-ledger"
@@ -128,6 +128,6 @@ class Bank:
         return {"bootstrap.servers": self.broker.bootstrap}
 
 
-def create_topic(broker: Broker, topic: str, partitions: int) -> None:
+def create_topic(broker: Cluster, topic: str, partitions: int) -> None:
     Client(FRANZ_GO, broker.bootstrap, topic).run("create-topic", partitions)
     assert stored.eventually(lambda: stored.partition_count(broker, topic) == partitions)

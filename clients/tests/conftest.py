@@ -5,6 +5,7 @@ import pytest
 from harness import install
 from harness.brokers import BROKERS, Kafka
 from harness.cli import unwind_on_sigterm
+from harness.cluster import Cluster
 
 # Failures are noticed in seconds rather than in Kafka's usual tens of them.
 SETTINGS = {
@@ -21,6 +22,7 @@ SETTINGS = {
 
 def pytest_addoption(parser):
     parser.addoption("--broker", choices=BROKERS, default="semel", help="the broker to test")
+    parser.addoption("--nodes", type=int, default=1, help="for tests that name no number")
 
 
 @pytest.fixture(scope="session")
@@ -45,22 +47,27 @@ def settings(broker_kind):
 
 
 @pytest.fixture(scope="session")
-def shared_broker(broker_kind, settings, tmp_path_factory):
-    with broker_kind(tmp_path_factory.mktemp("broker"), settings) as broker:
+def nodes(request):
+    return request.config.getoption("--nodes")
+
+
+@pytest.fixture(scope="session")
+def shared_broker(broker_kind, settings, nodes, tmp_path_factory):
+    with Cluster(broker_kind, tmp_path_factory.mktemp("broker"), settings, nodes) as broker:
         broker.start()
         yield broker
 
 
 @pytest.fixture
-def broker(shared_broker):
+def broker(shared_broker, nodes):
     yield shared_broker
-    assert shared_broker.process.poll() is None, f"the broker died:\n{shared_broker.log_tail()}"
+    assert len(shared_broker.ports) == nodes, f"a node died:\n{shared_broker.log_tail()}"
 
 
 @pytest.fixture
-def own_broker(broker_kind, settings, tmp_path):
+def own_broker(broker_kind, settings, nodes, tmp_path):
     """For a test that kills it."""
-    with broker_kind(tmp_path / "broker", settings) as broker:
+    with Cluster(broker_kind, tmp_path / "broker", settings, nodes) as broker:
         broker.start()
         yield broker
         print(broker.log_tail())

@@ -73,6 +73,7 @@ JAVA_CONSUMER = Processor("java-consumer", lambda: [*_java("current", "Processor
 CONFLUENT_CLASSIC = Processor(
     "confluent-kafka", lambda: [*_python("confluent_kafka_processor"), "classic"]
 )
+FRANZ_GO_PROCESSOR = Processor("franz-go", lambda: [install.go_client(), "process", "franz-go"])
 PROCESSORS = (
     Processor("java-classic", lambda: [*_java("current", "Processor"), "classic"]),
     JAVA_CONSUMER,
@@ -80,7 +81,7 @@ PROCESSORS = (
     Processor(
         "confluent-kafka-consumer", lambda: [*_python("confluent_kafka_processor"), "consumer"]
     ),
-    Processor("franz-go", lambda: [install.go_client(), "process", "franz-go"]),
+    FRANZ_GO_PROCESSOR,
     Processor("sarama", lambda: [install.go_client(), "process", "sarama"]),
     Processor(
         "kafkajs", lambda: ["node", install.node_client() / "processor.js"], names_member=False

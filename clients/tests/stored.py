@@ -2,15 +2,18 @@
 
 import struct
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from harness import metadata
 from harness.brokers import Broker
-from harness.network import ask
-from libraries import CODECS
+from harness.cluster import Cluster
+from harness.network import Reply, ask, string
+from libraries import CODECS, PATIENCE_SECONDS
 
-FETCH, LIST_OFFSETS, METADATA, OFFSET_FETCH = 1, 2, 3, 9
-UNKNOWN_TOPIC_OR_PARTITION = 3
+FETCH, LIST_OFFSETS, OFFSET_FETCH = 1, 2, 9
+# LEADER_NOT_AVAILABLE and NOT_LEADER_OR_FOLLOWER.
+NOT_HERE = (5, 6)
 EARLIEST, LATEST = -2, -1
 CONSUMER = -1
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
@@ -28,41 +31,13 @@ class Batch:
     count: int
 
 
-class _Reply:
-    def __init__(self, body: bytes) -> None:
-        self.rest = memoryview(body)
-
-    def skip(self, size: int) -> None:
-        self.rest = self.rest[size:]
-
-    def number(self, size: int) -> int:
-        value = int.from_bytes(self.rest[:size], "big", signed=True)
-        self.skip(size)
-        return value
-
-    def skip_string(self) -> None:
-        self.skip(max(0, self.number(2)))
-
-    def skip_to_only_partition(self) -> None:
-        self.skip(4)  # topic count
-        self.skip_string()
-        self.skip(4 + 4)  # partition count and index
-
-    def enter_only_partition(self) -> None:
-        self.skip_to_only_partition()
-        if code := self.number(2):
-            raise RefusedError(code)
-
-
-def batches(broker: Broker, topic: str, partition: int = 0) -> list[Batch]:
+def batches(broker: Broker | Cluster, topic: str, partition: int = 0) -> list[Batch]:
     limits = struct.pack(">iiiib", CONSUMER, 0, 0, FETCH_BYTES, 0)
     no_session, no_forgotten_topics = struct.pack(">ii", 0, -1), bytes(4)
     from_start = struct.pack(">iiiqqi", 1, partition, -1, 0, -1, FETCH_BYTES)
     request = limits + no_session + _one_topic(topic) + from_start + no_forgotten_topics
     # Version 10 is the first that may carry zstd.
-    reply = _Reply(ask(broker.port, FETCH, 10, request))
-    reply.skip(4 + 2 + 4)  # throttle time, error, session
-    reply.enter_only_partition()
+    reply = _ask_leader(broker, FETCH, 10, request, preamble=4 + 2 + 4)  # throttle, error, session
     reply.skip(3 * 8)  # high watermark, last stable offset, log start
     reply.skip(16 * max(0, reply.number(4)))  # aborted transactions
     reply.skip(4)  # size of the records
@@ -75,47 +50,37 @@ def batches(broker: Broker, topic: str, partition: int = 0) -> list[Batch]:
 
 
 def offset(
-    broker: Broker, topic: str, which: int, partition: int = 0, isolation: int = READ_UNCOMMITTED
+    broker: Broker | Cluster,
+    topic: str,
+    which: int,
+    partition: int = 0,
+    isolation: int = READ_UNCOMMITTED,
 ) -> int:
     wanted = struct.pack(">iiq", 1, partition, which)
     request = struct.pack(">ib", CONSUMER, isolation) + _one_topic(topic) + wanted
-    reply = _Reply(ask(broker.port, LIST_OFFSETS, 2, request))
-    reply.skip(4)  # throttle time
-    reply.enter_only_partition()
+    reply = _ask_leader(broker, LIST_OFFSETS, 2, request, preamble=4)  # throttle time
     reply.skip(8)  # timestamp
     return reply.number(8)
 
 
-def is_unsettled(broker: Broker, topic: str, partition: int) -> bool:
+def is_unsettled(broker: Broker | Cluster, topic: str, partition: int) -> bool:
     """Whether an open transaction holds back read_committed consumers."""
     end = offset(broker, topic, LATEST, partition)
     return offset(broker, topic, LATEST, partition, READ_COMMITTED) < end
 
 
-def committed_offset(broker: Broker, group: str, topic: str, partition: int) -> int:
+def committed_offset(broker: Broker | Cluster, group: str, topic: str, partition: int) -> int:
     """-1 if there is none, or while the coordinator is not ready."""
-    request = _string(group) + _one_topic(topic) + struct.pack(">ii", 1, partition)
-    reply = _Reply(ask(broker.port, OFFSET_FETCH, 1, request))
-    reply.skip_to_only_partition()
-    return reply.number(8)
+    request = string(group) + _one_topic(topic) + struct.pack(">ii", 1, partition)
+    replies = _ask_each(broker, OFFSET_FETCH, 1, request, preamble=0)
+    return max((reply.number(8) for reply in replies), default=-1)
 
 
-def partition_count(broker: Broker, topic: str) -> int | None:
-    """None if there is no such topic. Asking does not create it."""
-    reply = _Reply(ask(broker.port, METADATA, 4, _one_topic(topic) + b"\0"))
-    reply.skip(4)  # throttle time
-    for _ in range(reply.number(4)):
-        reply.skip(4)  # node id
-        reply.skip_string()  # host
-        reply.skip(4)  # port
-        reply.skip_string()  # rack
-    reply.skip_string()  # cluster id
-    reply.skip(4 + 4)  # controller, topic count
-    if reply.number(2) == UNKNOWN_TOPIC_OR_PARTITION:
-        return None
-    reply.skip_string()
-    reply.skip(1)  # internal
-    return reply.number(4)
+def partition_count(broker: Broker | Cluster, topic: str) -> int | None:
+    """As far as every node knows; None if none knows the topic. Asking does not create it."""
+    views = [metadata.describe(port, topic).topics for port in broker.ports]
+    counts = [len(view.get(topic, ())) for view in views]
+    return min(counts) if any(counts) else None
 
 
 def eventually(condition: Callable[[], bool], seconds: float = 10) -> bool:
@@ -128,9 +93,32 @@ def eventually(condition: Callable[[], bool], seconds: float = 10) -> bool:
     return True
 
 
+def _ask_each(
+    broker: Broker | Cluster, key: int, version: int, body: bytes, preamble: int
+) -> Iterator[Reply]:
+    """Each running node's reply about one partition, from after that partition's index."""
+    for port in broker.ports:
+        reply = Reply(ask(port, key, version, body))
+        reply.skip(preamble + 4)  # and the topic count
+        reply.string()
+        reply.skip(4 + 4)  # partition count and index
+        yield reply
+
+
+def _ask_leader(
+    broker: Broker | Cluster, key: int, version: int, body: bytes, preamble: int
+) -> Reply:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        for reply in _ask_each(broker, key, version, body, preamble):
+            code = reply.number(2)
+            if code == 0:
+                return reply
+            if code not in NOT_HERE:
+                raise RefusedError(code)
+        time.sleep(0.02)
+    raise TimeoutError("no node leads the partition")
+
+
 def _one_topic(topic: str) -> bytes:
-    return struct.pack(">i", 1) + _string(topic)
-
-
-def _string(text: str) -> bytes:
-    return struct.pack(">h", len(text)) + text.encode()
+    return struct.pack(">i", 1) + string(topic)

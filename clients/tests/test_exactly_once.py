@@ -2,13 +2,12 @@
 
 import itertools
 import subprocess
-import time
 from dataclasses import dataclass
 
 import pytest
 
-import samples
 import stored
+from feed import Feed
 from harness.brokers import Kafka
 from harness.network import free_port
 from libraries import CONFLUENT_KAFKA, FRANZ_GO, JAVA, PATIENCE_SECONDS, Client
@@ -29,29 +28,6 @@ class History:
     stored_at_kills: list
     lost_replies: int
     read: list
-
-
-class Feed:
-    """Trickles numbered records into a running producer."""
-
-    def __init__(self, producer):
-        self.producer = producer
-        self.sent = []
-
-    def drip(self):
-        records = [samples.numbered(len(self.sent) + n, PARTITIONS) for n in range(4)]
-        self.producer.stdin.write(b"".join(record.line() for record in records))
-        self.producer.stdin.flush()
-        self.sent += records
-        time.sleep(0.01)
-
-    def until(self, counter, rise):
-        goal = counter() + rise
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while counter() < goal:
-            assert self.producer.poll() is None, "the producer gave up"
-            assert time.monotonic() < deadline, "the producer made no progress"
-            self.drip()
 
 
 def end_offsets(broker):
@@ -78,7 +54,7 @@ def write_through_faults(broker, proxy, library, mode, kills):
     command = client.command("produce", "none", mode)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as producer:
         try:
-            feed = Feed(producer)
+            feed = Feed(producer, PARTITIONS)
             stored_at_kills = []
             for _ in range(kills):
                 feed.until(lambda: proxy.lost, LOSSES_PER_LIFE)

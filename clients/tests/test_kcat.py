@@ -45,7 +45,8 @@ def test_offsets_by_earliest_latest_and_time(broker, topic):
 def test_metadata_names_the_broker_and_its_leaders(broker, topic):
     Client(FRANZ_GO, broker.bootstrap, topic).produce(samples.varied(1))
     metadata = json.loads(b"".join(kcat(broker, "-L", "-J")))
-    [node] = metadata["brokers"]
-    assert node["name"] == broker.bootstrap
+    nodes = {node["id"]: node["name"] for node in metadata["brokers"]}
+    assert nodes == {number: node.bootstrap for number, node in broker.nodes.items()}
     [listed] = [each for each in metadata["topics"] if each["topic"] == topic]
-    assert [partition["leader"] for partition in listed["partitions"]] == [node["id"]]
+    [partition] = listed["partitions"]
+    assert partition["leader"] in nodes

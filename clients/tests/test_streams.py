@@ -26,7 +26,7 @@ class Application:
         self.properties = directory / "streams.properties"
         # Kafka's answer to a commit that loses to its timeout shuts the application down
         # (KAFKA-20785), so there the timeout must outlast the broker's restart.
-        timeout_ms = 40_000 if isinstance(bank.broker, Kafka) else 5000
+        timeout_ms = 40_000 if bank.broker.kind is Kafka else 5000
         settings = {
             "bootstrap.servers": bank.broker.bootstrap,
             "application.id": bank.transfers_topic,
@@ -123,7 +123,7 @@ def kill_both_and_wipe_the_state(application):
 def test_balances_stay_exact_through_kills_and_lost_state(application, own_broker):
     bank = application.bank
     faults = [kill_application, kill_broker, outlast_the_transaction, kill_both_and_wipe_the_state]
-    if isinstance(own_broker, Kafka):
+    if own_broker.kind is Kafka:
         faults.remove(outlast_the_transaction)
     # So that each restoration reads a compacted log.
     application.wait_for(application.has_compacted_changelog)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"iter"
+	"os"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -19,14 +20,19 @@ var franzCodecs = map[string]kgo.CompressionCodec{
 	"zstd":   kgo.ZstdCompression(),
 }
 
-type franzClient struct{ bootstrap, topic string }
+type franzClient struct {
+	bootstrap []string
+	topic     string
+}
 
 func (c franzClient) connect(options ...kgo.Opt) *kgo.Client {
-	return must(kgo.NewClient(append(options, kgo.SeedBrokers(c.bootstrap))...))
+	return must(kgo.NewClient(append(options, kgo.SeedBrokers(c.bootstrap...))...))
 }
 
 func (c franzClient) produce(records iter.Seq[record], codec string, idempotent bool) []int64 {
 	options := []kgo.Opt{
+		// An out-of-order error that it recovers from is logged at this level.
+		kgo.WithLogger(kgo.BasicLogger(os.Stderr, kgo.LogLevelInfo, nil)),
 		kgo.AllowAutoTopicCreation(),
 		kgo.UnknownTopicRetries(-1),
 		// The proxy accepts and hangs up while the broker is down, which otherwise reads as missing TLS.
@@ -94,7 +100,8 @@ func (c franzClient) offsets(timestamp int64) (earliest, latest, byTime int64) {
 }
 
 func (c franzClient) createTopic(partitions int32) {
-	check(must(kadm.NewClient(c.connect()).CreateTopic(ctx, partitions, 1, nil, c.topic)).Err)
+	const defaultReplicas = -1
+	check(must(kadm.NewClient(c.connect()).CreateTopic(ctx, partitions, defaultReplicas, nil, c.topic)).Err)
 }
 
 func (c franzClient) deleteTopic() {

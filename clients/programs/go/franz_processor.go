@@ -10,7 +10,7 @@ type franzTransaction struct{ session *kgo.GroupTransactSession }
 
 func processWithFranz(work job) {
 	session := must(kgo.NewGroupTransactSession(
-		kgo.SeedBrokers(work.bootstrap),
+		kgo.SeedBrokers(work.bootstrap...),
 		kgo.TransactionalID(work.transactionalID),
 		kgo.TransactionTimeout(work.timeout),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"strconv"
+	"strings"
 )
 
 // A client stops the program at its first error.
@@ -26,11 +27,11 @@ func main() {
 		process(os.Args[2], os.Args[3:])
 		return
 	}
-	library, bootstrap, command, topic := os.Args[1], os.Args[2], os.Args[3], os.Args[4]
+	library, bootstrap, command, topic := os.Args[1], strings.Split(os.Args[2], ","), os.Args[3], os.Args[4]
 	words := os.Args[5:]
 	chosen := map[string]client{
 		"franz-go": franzClient{bootstrap, topic},
-		"sarama":   saramaClient{[]string{bootstrap}, topic},
+		"sarama":   saramaClient{bootstrap, topic},
 	}[library]
 	output := bufio.NewWriter(os.Stdout)
 	switch command {

@@ -19,8 +19,9 @@ var orders = bufio.NewReader(os.Stdin)
 
 // A job holds the arguments of the processor (clients/README.md).
 type job struct {
-	bootstrap, topic, transactionalID string
-	timeout                           time.Duration
+	bootstrap              []string
+	topic, transactionalID string
+	timeout                time.Duration
 }
 
 // A transaction has begun, and stops the program at its first error.
@@ -32,7 +33,7 @@ type transaction interface {
 
 func process(library string, words []string) {
 	run := map[string]func(job){"franz-go": processWithFranz, "sarama": processWithSarama}[library]
-	run(job{words[0], words[1], words[2], time.Duration(number(words[3])) * time.Millisecond})
+	run(job{strings.Split(words[0], ","), words[1], words[2], time.Duration(number(words[3])) * time.Millisecond})
 }
 
 // obey offers one record, and follows orders until its transaction ends.

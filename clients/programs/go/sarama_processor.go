@@ -29,10 +29,9 @@ func processWithSarama(work job) {
 	config.Consumer.Offsets.AutoCommit.Enable = false
 	config.Consumer.Group.Session.Timeout = sessionTimeout
 	config.Consumer.Group.Heartbeat.Interval = heartbeatInterval
-	bootstrap := []string{work.bootstrap}
-	processor := &saramaProcessor{producer: must(sarama.NewSyncProducer(bootstrap, config))}
+	processor := &saramaProcessor{producer: must(sarama.NewSyncProducer(work.bootstrap, config))}
 	fmt.Println("ready")
-	group := must(sarama.NewConsumerGroup(bootstrap, work.topic, config))
+	group := must(sarama.NewConsumerGroup(work.bootstrap, work.topic, config))
 	for {
 		check(group.Consume(ctx, []string{work.topic}, processor))
 	}

@@ -15,7 +15,7 @@ const CODECS = {
 
 const [bootstrap, command, topic, ...words] = process.argv.slice(2);
 const kafka = new Kafka({
-  brokers: [bootstrap],
+  brokers: bootstrap.split(","),
   connectionTimeout: 10_000,
   logLevel: logLevel.NOTHING,
 });

@@ -6,7 +6,7 @@ const HEARTBEAT_MS = 300;
 
 const [bootstrap, topic, transactionalId, timeout] = process.argv.slice(2);
 const kafka = new kafkajs.Kafka({
-  brokers: [bootstrap],
+  brokers: bootstrap.split(","),
   connectionTimeout: 10_000,
   logLevel: kafkajs.logLevel.NOTHING,
 });

@@ -21,6 +21,8 @@ class ConfluentKafka(Client):
                 "enable.idempotence": idempotent,
                 # The default waits up to ten seconds after each fault.
                 "reconnect.backoff.max.ms": 200,
+                # Or it would recover from an out-of-order error in silence.
+                "debug": "eos",
             }
         )
         offsets: dict[int, int] = {}
