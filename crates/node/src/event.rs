@@ -2,9 +2,15 @@
 
 use std::sync::Arc;
 
+use rules::NodeId;
 use store::{Frame, GroupId, Handover, Moved, Place, SegmentId};
 
-use crate::{Change, CleanerRequest, ControllerCommand, PartitionCommand, ShardCommand};
+use crate::{
+    Change, CleanerRequest, ControllerCommand, Errand, Packet, PartitionCommand, ShardCommand,
+    errand::Done,
+    note::{Note, Relayed},
+    packet::Letter,
+};
 
 /// Called once with the outcome. It is dropped instead if this node does not lead the group.
 pub type Reply<T> = Box<dyn FnOnce(T) + Send>;
@@ -15,22 +21,36 @@ pub enum Command {
     Controller(ControllerCommand),
     Partition(PartitionCommand),
     Shard(ShardCommand),
+    /// From another group.
+    Note(Relayed),
+}
+
+impl Command {
+    /// For a group on any node. Its leader hands over to the preferred one, if that is in sync.
+    pub fn elect_preferred() -> Self {
+        Self::Note(Note::ElectPreferred.relayed())
+    }
 }
 
 pub enum Event {
-    /// Waits in the group until it has a leader.
+    /// Waits in the group for a moment, if that is electing a leader.
     Command(GroupId, Command),
     /// The oldest of this worker's frames that were not yet reported are durable, at these places.
     Persisted(Vec<Place>),
     Changed(Change),
     /// The mover asks for what replaces the closed journal files, whose frames have all been reported.
-    /// The answer is `None` while groups are being recovered.
+    /// The answer is `None` while groups are being recovered. It may take two ticks.
     Collect {
         through_journal_file: u64,
         reply: Reply<Option<Handover>>,
     },
     Moved(Arc<Moved>),
     Cleaner(CleanerRequest),
+    Tick,
+    PeersChanged,
+    Letter(Letter),
+    /// An errand's outcome.
+    Done(GroupId, Box<Done>),
 }
 
 /// Work for the shell, to be done in the order of these fields.
@@ -42,6 +62,12 @@ pub struct Effects {
     pub changes: Vec<Change>,
     /// To the workers that own these groups. A lost one is sent again or times out.
     pub messages: Vec<(GroupId, Command)>,
+    /// To other nodes. They need not wait for the frames.
+    pub packets: Vec<(NodeId, Packet)>,
+    /// To a thread that may block.
+    pub errands: Vec<Errand>,
+    /// The mover is to take a handover soon, even if no journal file is closed.
+    pub wants_checkpoint: bool,
     /// To the mover, to be deleted after any move that is under way.
     pub deletions: Vec<SegmentId>,
     pub answers: Vec<Answer>,

@@ -1,27 +1,19 @@
-//! What every kind of group has: its Raft member, its checkpoint's envelope, and what waits for a commit.
+//! What every kind of group has: its Raft member, where it should be, and what waits for a commit.
 
-use std::collections::VecDeque;
-
-use bytes::Bytes;
 use rules::controller::ReplicaId;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use store::{GroupId, Place, RecoveredGroup, StoredLog};
+use serde::de::DeserializeOwned;
+use store::{GroupId, RecoveredGroup, StoredLog};
 
 use crate::{
-    Answer, Command, Fault,
-    consensus::{Consensus, DurableEntry, Standing},
+    Fault,
+    checkpoint::{Checkpoint, decode_state},
+    consensus::{Consensus, DurableEntry, Members, Recording, Standing},
+    context::Surroundings,
+    footprint::Footprint,
+    packet::Message,
+    seat::Seat,
+    waiting::Waiting,
 };
-
-/// An idle group's checkpoint is never rewritten, so each names its own layout.
-#[derive(Serialize, Deserialize)]
-enum Checkpoint<State> {
-    First(Standing, State),
-}
-
-pub enum Outgoing {
-    Answer(Answer),
-    Message(GroupId, Command),
-}
 
 /// What a group had stored, beside what its replica takes.
 pub struct Restored<State> {
@@ -31,71 +23,73 @@ pub struct Restored<State> {
     pub covered: Vec<DurableEntry>,
 }
 
+/// What a group starts from.
+pub struct Origin {
+    pub id: GroupId,
+    pub me: ReplicaId,
+    /// None if this member was added later, and so is blank until it has a snapshot.
+    pub first_voters: Option<Vec<ReplicaId>>,
+    pub seat: Seat,
+    pub recording: Recording,
+}
+
 pub struct Replica {
     pub id: GroupId,
     pub consensus: Consensus,
-    /// By the index that must be applied first.
-    waiting: VecDeque<(u64, Outgoing)>,
-    /// The oldest and the newest journal file that may hold a frame of the group.
-    journal_files: Option<(u64, u64)>,
+    pub seat: Seat,
+    /// Voters that are up and keep up, while this member leads.
+    pub in_sync: Vec<ReplicaId>,
+    pub waiting: Waiting,
+    pub footprint: Footprint,
 }
 
 impl Replica {
     /// Starts a group from what it stored, which for a new one is nothing.
     pub fn restore<State: Default + DeserializeOwned>(
-        id: GroupId,
-        me: ReplicaId,
-        stored: RecoveredGroup,
+        Origin { id, me, first_voters, seat, recording }: Origin,
+        mut stored: RecoveredGroup,
     ) -> Result<(Self, Restored<State>), Fault> {
-        let RecoveredGroup { checkpoint, vote, mut entries, journal_files, .. } = stored;
-        let Checkpoint::First(mut standing, state) = match &checkpoint {
-            Some(checkpoint) => {
-                postcard::from_bytes(&checkpoint.state).map_err(|cause| Fault::BadCheckpoint { group: id.0, cause })?
+        let bad_checkpoint = |cause| Fault::BadCheckpoint { group: id.0, cause };
+        let (mut standing, state) = match (&stored.checkpoint, first_voters) {
+            (Some(checkpoint), _) => {
+                let Checkpoint { standing, state, .. } =
+                    Checkpoint::decode(&checkpoint.state).map_err(bad_checkpoint)?;
+                (standing, decode_state(&state).map_err(bad_checkpoint)?)
             }
-            None => Checkpoint::First(Standing { voters: vec![me], ..Standing::default() }, State::default()),
+            (None, Some(voters)) => (
+                Standing { members: Members { voters, ..Members::default() }, ..Standing::default() },
+                State::default(),
+            ),
+            (None, None) => {
+                stored = RecoveredGroup::default();
+                Default::default()
+            }
         };
+        let RecoveredGroup { checkpoint, vote, mut entries, journal_files, commit, void_through } = stored;
+        let footprint = Footprint::recovered(journal_files, entries.first().map(|entry| entry.index), void_through);
         (standing.term, standing.vote) = vote.unwrap_or_default().max((standing.term, standing.vote));
         let unapplied = entries.split_off(entries.partition_point(|entry| entry.index <= standing.applied_index));
         let mut expected = (standing.applied_index + 1..).zip(&unapplied);
         if let Some((expected, entry)) = expected.find(|(index, entry)| entry.index != *index) {
             return Err(Fault::MissingEntries { group: id.0, expected, found: entry.index });
         }
-        let consensus = Consensus::new(me, standing, unapplied);
+        let consensus = Consensus::new(me, standing, unapplied, commit, recording);
         let log = checkpoint.and_then(|checkpoint| checkpoint.log).unwrap_or_default();
-        Ok((Self { id, consensus, waiting: VecDeque::new(), journal_files }, Restored { state, log, covered: entries }))
+        let replica = Self { id, consensus, seat, in_sync: Vec::new(), waiting: Waiting::default(), footprint };
+        Ok((replica, Restored { state, log, covered: entries }))
     }
 
-    pub fn checkpoint(&self, state: &impl Serialize) -> Bytes {
-        let checkpoint = Checkpoint::First(self.consensus.standing().clone(), state);
-        postcard::to_stdvec(&checkpoint).expect("a checkpoint encodes").into()
+    pub fn me(&self) -> ReplicaId {
+        self.consensus.me()
     }
 
-    pub fn send_after(&mut self, index: u64, outgoing: Outgoing) {
-        let position = self.waiting.partition_point(|(earlier, _)| *earlier <= index);
-        self.waiting.insert(position, (index, outgoing));
-    }
-
-    pub fn next_released(&mut self) -> Option<Outgoing> {
-        let applied = self.consensus.standing().applied_index;
-        self.waiting.pop_front_if(|(index, _)| *index <= applied).map(|(_, outgoing)| outgoing)
-    }
-
-    pub fn persisted(&mut self, place: Place) {
-        self.journal_files.get_or_insert((place.file, place.file)).1 = place.file;
-        self.consensus.persisted(place);
-    }
-
-    pub fn has_frames_through(&self, journal_file: u64) -> bool {
-        self.journal_files.is_some_and(|(oldest, _)| oldest <= journal_file)
-    }
-
-    pub fn moved(&mut self, through_journal_file: u64) {
-        let later = self.journal_files.filter(|(_, newest)| *newest > through_journal_file);
-        self.journal_files = later.map(|(_, newest)| (through_journal_file + 1, newest));
+    pub fn send(&self, node: &mut Surroundings, to: ReplicaId, message: Message) {
+        node.send_letter(self.id, self.me(), to, self.consensus.term(), message);
     }
 }
 
-/// None for a new leader's first entry.
+/// None for a new leader's first entry, and for a change of members.
 pub fn fact_of<Fact: DeserializeOwned>(entry: &DurableEntry) -> Option<Fact> {
-    entry.payload.fact().map(|fact| postcard::from_bytes(fact).expect("a fact that matches its checksum decodes"))
+    let fact = entry.payload.fact().filter(|_| Members::in_payload(&entry.payload).is_none())?;
+    Some(postcard::from_bytes(fact).expect("a fact that matches its checksum decodes"))
 }

@@ -1,9 +1,6 @@
 //! An immutable picture of the cluster, replaced whenever the controller commits a change.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicI32, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 use rpds::RedBlackTreeMapSync;
 use rules::{
@@ -14,8 +11,6 @@ use store::GroupId;
 use uuid::Uuid;
 
 use crate::Fault;
-
-const NO_LEADER: i32 = -1;
 
 #[derive(Clone, Default)]
 pub struct View {
@@ -46,8 +41,6 @@ pub struct TopicView {
     pub topic: Arc<Topic>,
     /// The topic's own on top of the broker's.
     pub settings: Arc<Settings>,
-    /// Shared by all views, so that an election makes no new one.
-    leader_epochs: Box<[AtomicI32]>,
 }
 
 impl TopicView {
@@ -58,8 +51,7 @@ impl TopicView {
             let unfit = |cause| Fault::TopicSettings { topic: topic.name.clone(), cause };
             Arc::new(broker.with(Scope::Topic, &topic.settings).map_err(unfit)?)
         };
-        let leader_epochs = topic.partitions.iter().map(|_| NO_LEADER.into()).collect();
-        Ok(Self { topic: topic.clone(), settings, leader_epochs })
+        Ok(Self { topic: topic.clone(), settings })
     }
 
     pub fn group(&self, partition: i32) -> Option<GroupId> {
@@ -68,15 +60,6 @@ impl TopicView {
 
     pub fn groups(&self) -> impl Iterator<Item = GroupId> {
         self.topic.partitions.iter().map(|placement| GroupId(placement.group))
-    }
-
-    /// None until the partition has a leader.
-    pub fn leader_epoch(&self, partition: i32) -> Option<i32> {
-        Some(self.leader_epochs[partition as usize].load(Relaxed)).filter(|epoch| *epoch != NO_LEADER)
-    }
-
-    pub(crate) fn elected(&self, partition: i32, epoch: i32) {
-        self.leader_epochs[partition as usize].store(epoch, Relaxed);
     }
 }
 
@@ -89,7 +72,7 @@ pub struct Change {
 
 #[derive(Clone)]
 pub(crate) enum Difference {
-    /// The first view since the node started.
+    /// The first view since the node started, or a change of nodes or placements.
     Everything,
     Created(Arc<TopicView>),
     Deleted(Arc<TopicView>),

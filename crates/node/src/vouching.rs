@@ -2,19 +2,22 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
+    mem,
 };
 
 use rules::{
-    ProducerId, Refusal,
-    partition::{Marker, TransactionSerial},
+    NodeId, ProducerId, Refusal,
+    partition::{Marker, TransactionSerial, ended_while_verified},
     transactions::{Participant, ProducerIdentity, TransactionalId},
 };
+use serde::{Deserialize, Serialize};
 use store::GroupId;
 use wire::ErrorCode;
 
 use crate::{
-    Command, Connection, PartitionCommand, ShardCommand, TransactionRequest, context::Context, shard::HOLD_MS,
+    context::Context,
+    note::{Addressed, Note},
+    shard::HOLD_MS,
 };
 
 /// Longer than the coordinator holds a request, so that its own answer comes first.
@@ -29,37 +32,33 @@ pub struct InTransaction {
 }
 
 /// A participant's question to a coordinator.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Vouch {
+    pub(crate) id: TransactionalId,
     pub(crate) producer: ProducerIdentity,
     pub(crate) participant: Participant,
     pub(crate) adds_itself: bool,
-    pub(crate) from: GroupId,
+    from: (NodeId, GroupId),
     attempt: u64,
 }
 
 impl Vouch {
-    pub(crate) fn answer(&self, outcome: Result<TransactionSerial, Refusal>) -> Command {
-        tell(
-            self.participant,
-            FromCoordinator::Vouched(Vouched { producer_id: self.producer.id, attempt: self.attempt, outcome }),
-        )
+    pub(crate) fn answer(&self, outcome: Result<TransactionSerial, Refusal>) -> Addressed {
+        Note::Vouched(Vouched { producer_id: self.producer.id, attempt: self.attempt, outcome }).to(self.from)
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Vouched {
     producer_id: ProducerId,
     attempt: u64,
     outcome: Result<TransactionSerial, Refusal>,
 }
 
-pub enum FromCoordinator {
-    Vouched(Vouched),
-    Marker(Marker, Receipt),
-}
-
 /// Goes back to the coordinator once a marker has committed.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Receipt {
-    pub(crate) coordinator: GroupId,
+    pub(crate) coordinator: (NodeId, GroupId),
     pub(crate) id: TransactionalId,
     pub(crate) serial: TransactionSerial,
     pub(crate) participant: Participant,
@@ -67,15 +66,13 @@ pub struct Receipt {
 
 impl Receipt {
     pub(crate) fn send_after_commit(self, cx: &mut Context) {
-        cx.send_after_commit(self.coordinator, Command::Shard(ShardCommand::Landed(self)));
+        let coordinator = self.coordinator;
+        cx.send_after_commit(Note::Landed(self).to(coordinator));
     }
 }
 
-pub fn tell(participant: Participant, message: FromCoordinator) -> Command {
-    match participant {
-        Participant::Partition { .. } => Command::Partition(PartitionCommand::FromCoordinator(message)),
-        Participant::Offsets { .. } => Command::Shard(ShardCommand::FromCoordinator(message)),
-    }
+pub fn coordinator_is_silent() -> Refusal {
+    Refusal::new(ErrorCode::COORDINATOR_NOT_AVAILABLE, "the transaction's coordinator did not answer")
 }
 
 struct Attempt<Request> {
@@ -97,12 +94,11 @@ pub struct Released<Request> {
 pub struct Vouching<Request> {
     participant: Participant,
     attempts: BTreeMap<ProducerId, Attempt<Request>>,
-    last_attempt: u64,
 }
 
 impl<Request> Vouching<Request> {
     pub fn new(participant: Participant) -> Self {
-        Self { participant, attempts: BTreeMap::new(), last_attempt: 0 }
+        Self { participant, attempts: BTreeMap::new() }
     }
 
     /// The queue to join, if the producer has a request waiting.
@@ -115,17 +111,22 @@ impl<Request> Vouching<Request> {
         cx: &mut Context,
         InTransaction { id, adds_itself }: InTransaction,
         producer: ProducerIdentity,
-        connection: Arc<Connection>,
         first: Request,
     ) {
-        self.last_attempt += 1;
-        let (number, deadline_ms) = (self.last_attempt, cx.node.now_ms + TIMEOUT_MS);
+        // Random, since an answer may reach a later leader.
+        let (number, deadline_ms) = (cx.node.random.u64(..), cx.node.now_ms + TIMEOUT_MS);
         self.attempts.insert(producer.id, Attempt { number, deadline_ms, ended: 0, first, behind: VecDeque::new() });
-        let vouch =
-            Vouch { producer, participant: self.participant, adds_itself, from: cx.replica.id, attempt: number };
         let coordinator = cx.node.view.coordinator_of(&id);
-        let request = TransactionRequest::Vouch(vouch);
-        cx.send_in_order(coordinator, Command::Shard(ShardCommand::Transaction { id, connection, request }));
+        let vouch =
+            Vouch { id, producer, participant: self.participant, adds_itself, from: cx.address(), attempt: number };
+        cx.node.outbox.push(Note::Vouch(vouch).for_leader(coordinator));
+    }
+
+    /// All that wait, each producer's in order.
+    pub fn take_all(&mut self) -> impl Iterator<Item = Request> + use<Request> {
+        mem::take(&mut self.attempts)
+            .into_values()
+            .flat_map(|attempt| [attempt.first].into_iter().chain(attempt.behind))
     }
 
     pub fn marked(&mut self, marker: &Marker) {
@@ -139,9 +140,7 @@ impl<Request> Vouching<Request> {
         self.attempts.get(&producer_id).filter(|current| current.number == attempt)?;
         let Attempt { ended, first, behind, .. } = self.attempts.remove(&producer_id)?;
         let outcome = match outcome {
-            Ok(serial) if serial <= ended => {
-                Err(Refusal::new(ErrorCode::INVALID_TXN_STATE, "the transaction ended while this was being verified"))
-            }
+            Ok(serial) if serial <= ended => Err(ended_while_verified()),
             outcome => outcome,
         };
         Some(Released { outcome, first, behind })
@@ -154,9 +153,11 @@ impl<Request> Vouching<Request> {
     /// Stands in for the answers that did not come.
     pub fn timed_out(&self, now_ms: i64) -> Vec<Vouched> {
         let late = self.attempts.iter().filter(|(_, attempt)| attempt.deadline_ms <= now_ms);
-        let silent =
-            || Refusal::new(ErrorCode::COORDINATOR_NOT_AVAILABLE, "the transaction's coordinator did not answer");
-        late.map(|(&producer_id, attempt)| Vouched { producer_id, attempt: attempt.number, outcome: Err(silent()) })
-            .collect()
+        late.map(|(&producer_id, attempt)| Vouched {
+            producer_id,
+            attempt: attempt.number,
+            outcome: Err(coordinator_is_silent()),
+        })
+        .collect()
     }
 }

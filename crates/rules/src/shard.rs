@@ -26,6 +26,8 @@ pub enum ShardFact {
     Group(GroupFact),
     Staged(ProducerId, TransactionSerial),
     Unstaged(ProducerId),
+    /// The transactions' participants exist in the catalog with this many changes of topics, or were deleted before.
+    TopicsSeen(u64),
 }
 
 impl ShardFact {
@@ -41,6 +43,7 @@ pub struct Shard {
     transactions: Transactions,
     groups: Groups,
     staged: Staged,
+    topics_seen: u64,
 }
 
 impl Shard {
@@ -50,6 +53,7 @@ impl Shard {
             ShardFact::Group(fact) => self.groups.apply(fact),
             ShardFact::Staged(producer_id, serial) => drop(self.staged.insert(*producer_id, *serial)),
             ShardFact::Unstaged(producer_id) => drop(self.staged.remove(producer_id)),
+            ShardFact::TopicsSeen(changes) => self.topics_seen = *changes,
         }
     }
 }
@@ -69,19 +73,45 @@ pub struct ShardLeader {
     /// The newest over which each producer has staged offsets. These requests have no sequence, so
     /// within one epoch nothing else tells a late one from the next.
     staging_connections: BTreeMap<ProducerId, (ProducerEpoch, ConnectionId)>,
+    /// The producers that had staged offsets under an earlier leader, and the first connection that is newer than those.
+    inherited: (Staged, ConnectionId),
+    topics_seen: u64,
     facts: Vec<ShardFact>,
 }
 
 impl ShardLeader {
     pub fn new(committed: &Shard, settings: &Arc<Settings>, number: u16, epoch: i32, now_ms: i64, seed: u64) -> Self {
-        let Shard { transactions, groups, staged } = committed.clone();
+        let Shard { transactions, groups, staged, topics_seen } = committed.clone();
         Self {
             transactions: TransactionCoordinator::new(transactions, settings.clone(), number, epoch, now_ms),
             groups: GroupCoordinator::new(groups, GroupSettings::from(&**settings), now_ms, seed),
             staged,
             staging_connections: BTreeMap::new(),
+            inherited: Default::default(),
+            topics_seen,
             facts: Vec::new(),
         }
+    }
+
+    /// For a leader that follows one on another node. What an older connection sends about a
+    /// transaction that is open now may have been overtaken there.
+    pub fn distrust_connections_before(&mut self, first_trusted: ConnectionId) {
+        self.transactions.distrust_connections_before(first_trusted);
+        self.inherited = (self.staged.clone(), first_trusted);
+    }
+
+    /// A catalog with fewer changes of topics cannot tell a deleted participant from a new one.
+    pub fn topics_seen(&self) -> u64 {
+        self.topics_seen
+    }
+
+    /// Like [`Self::take_facts`], and records the catalog that added participants come from.
+    pub fn take_facts_under(&mut self, topic_changes: u64) -> impl Iterator<Item = ShardFact> + use<> {
+        if topic_changes > self.topics_seen && self.transactions.has_added() {
+            self.topics_seen = topic_changes;
+            self.facts.push(ShardFact::TopicsSeen(topic_changes));
+        }
+        self.take_facts()
     }
 
     /// To be proposed as one entry.
@@ -100,7 +130,8 @@ impl ShardLeader {
         connection: ConnectionId,
     ) -> Staging {
         let (producer_id, source) = (request.producer_id, (request.producer_epoch, connection));
-        if self.staging_connections.get(&producer_id).is_some_and(|newest| source < *newest) {
+        let may_be_overtaken = connection < self.inherited.1 && self.inherited.0.get(&producer_id) == Some(&serial);
+        if may_be_overtaken || self.staging_connections.get(&producer_id).is_some_and(|newest| source < *newest) {
             return Staging::FromOlderConnection;
         }
         if self.staging_connections.len() == MAX_STAGING_CONNECTIONS {

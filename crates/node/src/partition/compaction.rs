@@ -4,15 +4,17 @@ use rules::partition::compaction::{self, Need, Pass};
 use store::{GroupId, SegmentId, SegmentSummary};
 
 use super::{PartitionHost, for_rules};
-use crate::cleaner::{Candidate, Failure, Plan, Swap};
+use crate::{
+    cleaner::{Candidate, Failure, Plan, Swap},
+    context::Context,
+};
 
 /// Each new attempt on a nearly full disk fills it for a moment, and so has writes refused.
 const PAUSE_AFTER_FAILURE_MS: i64 = 60_000;
 
 impl PartitionHost {
     fn need(&self, closed: impl Iterator<Item = SegmentSummary>, now_ms: i64) -> Option<Need> {
-        // Until it leads, it may still list segments that were deleted before the node stopped.
-        if self.leader.is_none() || now_ms < self.compaction_paused_until_ms {
+        if now_ms < self.compaction_paused_until_ms {
             return None;
         }
         compaction::need(&self.committed, closed.map(for_rules), &self.topic.settings, now_ms)
@@ -41,10 +43,13 @@ impl PartitionHost {
         Ok(())
     }
 
-    pub fn compaction_failed(&mut self, segment: SegmentId, failure: &Failure, now_ms: i64) {
+    pub fn compaction_failed(&mut self, cx: &Context, segment: SegmentId, failure: &Failure) {
         // Otherwise retention took the segment from under the cleaner, which is no fault.
         if self.log.holds(store::Source::Segment(segment)) {
-            self.compaction_paused_until_ms = now_ms + PAUSE_AFTER_FAILURE_MS;
+            self.compaction_paused_until_ms = cx.node.now_ms + PAUSE_AFTER_FAILURE_MS;
+            if matches!(failure, Failure::Store(store::Error::Damaged(_))) && cx.has_other_voters() {
+                self.repairs_below = self.committed.high_watermark();
+            }
             let (topic, partition) = (&self.topic.topic.name, self.index);
             tracing::error!(topic, partition, "compaction is put off for a minute: {failure}");
         }

@@ -1,39 +1,45 @@
 //! Hosts one partition: its rules' state, and where its records lie.
 
 mod compaction;
+mod damage;
 mod reads;
 mod writes;
 
-use std::sync::{Arc, Weak};
+use std::{
+    ops::Range,
+    sync::{Arc, Weak},
+};
 
 pub use reads::{Fetched, Isolation, PartitionState, Watcher};
 use rules::{
     Refusal,
-    partition::{Partition, PartitionFact, PartitionLeader, retention},
+    partition::{Partition, PartitionFact, PartitionLeader, Succession, retention},
     settings::CleanupPolicy,
     transactions::Participant,
 };
 use store::{GroupId, Log, LogName, ReadFailure, SegmentSummary};
-use wire::ErrorCode;
 pub use writes::Produce;
 
 use crate::{
     Reply, TopicView,
+    checkpoint::decode_state,
     consensus::DurableEntry,
-    context::Context,
+    context::{Context, Surroundings},
+    note::Note,
     replica::{Restored, fact_of},
-    vouching::{FromCoordinator, Vouching},
+    vouching::Vouching,
 };
 
 pub enum PartitionCommand {
     Produce(Produce),
     /// Looks at what has committed.
     Inspect(Box<dyn FnOnce(PartitionState<'_>) + Send>),
+    /// Answered once a majority has confirmed that this node still leads. Do it before a look whose answer must not be stale.
+    Confirm(Reply<()>),
     /// Up to the offset, or else the high watermark. The reply is the start that results.
     DeleteRecords(Option<i64>, Reply<Result<i64, Refusal>>),
     /// The reply is `Ok` if the plan was merely stale, and a new one is worth making.
     ReadFailed(Box<ReadFailure>, Reply<Result<(), Refusal>>),
-    FromCoordinator(FromCoordinator),
 }
 
 pub struct PartitionHost {
@@ -42,10 +48,13 @@ pub struct PartitionHost {
     committed: Partition,
     pub log: Log,
     leader: Option<PartitionLeader>,
+    succession: Option<Succession>,
     vouching: Vouching<Produce>,
     watchers: Vec<Weak<dyn Watcher>>,
-    /// Records below this offset were found damaged.
+    /// Records below this offset were found damaged, and no other replica has them.
     damaged_below: i64,
+    /// The same, where another replica has.
+    repairs_below: i64,
     compaction_paused_until_ms: i64,
 }
 
@@ -64,9 +73,11 @@ impl PartitionHost {
             committed,
             log,
             leader: None,
+            succession: None,
             vouching,
             watchers: Vec::new(),
             damaged_below: 0,
+            repairs_below: 0,
             compaction_paused_until_ms: 0,
         }
     }
@@ -75,32 +86,57 @@ impl PartitionHost {
         &self.committed
     }
 
+    /// After each change of the catalog.
+    pub fn refresh(&mut self, topic: &Arc<TopicView>, node: &mut Surroundings) {
+        self.topic = topic.clone();
+        self.drop_old_segments(node);
+    }
+
+    /// The log is the caller's to replace.
+    pub fn install(&mut self, state: &[u8]) -> postcard::Result<()> {
+        self.committed = decode_state(state)?;
+        (self.damaged_below, self.repairs_below, self.compaction_paused_until_ms) = (0, 0, 0);
+        Ok(())
+    }
+
+    pub fn stored_offsets(&self) -> Option<Range<i64>> {
+        Some(self.log.segments().next()?.base_offset..self.log.segments().next_back()?.end_offset)
+    }
+
     pub fn apply(&mut self, cx: &mut Context, entry: &DurableEntry) {
         let fact = fact_of(entry);
         locate(&mut self.log, entry, fact);
-        let Some(fact) = fact else { return self.committed.begin_epoch(entry.term as i32) };
+        if entry.payload.fact().is_none() {
+            self.committed.begin_epoch(entry.term as i32);
+        }
+        let Some(fact) = fact else { return };
         let batch = entry.payload.batch_header();
         self.committed.apply(&fact, batch.as_ref());
         if let (Some(leader), Some(batch)) = (&mut self.leader, &batch) {
             leader.settle(batch);
         }
         if let PartitionFact::StartAdvanced(_) = fact {
-            self.drop_old_segments(cx);
+            self.drop_old_segments(cx.node);
         }
         self.wake_watchers();
     }
 
     pub fn lead(&mut self, cx: &mut Context) {
-        self.drop_old_segments(cx);
         self.leader = Some(PartitionLeader::new(&self.committed, cx.leader_epoch()));
-        self.topic.elected(self.index, cx.leader_epoch());
+        self.succession = (cx.leader_epoch() > 1 && cx.has_other_voters()).then(|| Succession::new(cx.node.now_ms));
     }
 
-    fn drop_old_segments(&mut self, cx: &mut Context) {
-        cx.node.effects.deletions.extend(self.log.drop_below(self.committed.start_offset()));
+    pub fn follow(&mut self, cx: &mut Context) {
+        (self.leader, self.succession) = (None, None);
+        self.vouching.take_all().for_each(|produce| produce.refuse_as_follower(cx.node, cx.replica.id));
+        self.wake_watchers();
     }
 
-    pub fn wake_watchers(&mut self) {
+    fn drop_old_segments(&mut self, node: &mut Surroundings) {
+        node.effects.deletions.extend(self.log.drop_below(self.committed.start_offset()));
+    }
+
+    fn wake_watchers(&mut self) {
         self.watchers.drain(..).filter_map(|watcher| watcher.upgrade()).for_each(|watcher| watcher.wake());
     }
 
@@ -108,6 +144,7 @@ impl PartitionHost {
         match command {
             PartitionCommand::Produce(produce) => self.produce(cx, produce),
             PartitionCommand::Inspect(look) => look(PartitionState::new(self, cx.leader_epoch())),
+            PartitionCommand::Confirm(reply) => cx.reply(reply, ()),
             PartitionCommand::DeleteRecords(offset, reply) => {
                 // It is the cure for damage, on compacted topics too.
                 let is_cure = offset.is_some_and(|offset| offset <= self.damaged_below) && self.damaged_below > 0;
@@ -119,41 +156,29 @@ impl PartitionHost {
                 }
                 cx.reply(reply, outcome.map(|(_, start)| start));
             }
-            PartitionCommand::ReadFailed(failure, reply) => cx.reply(reply, self.read_failed(&failure)),
-            PartitionCommand::FromCoordinator(FromCoordinator::Vouched(vouched)) => self.vouched(cx, vouched),
-            PartitionCommand::FromCoordinator(FromCoordinator::Marker(marker, receipt)) => {
-                self.mark(cx, &marker);
-                receipt.send_after_commit(cx);
+            PartitionCommand::ReadFailed(failure, reply) => {
+                let outcome = self.read_failed(&failure, cx.has_other_voters());
+                cx.reply_at_once(reply, outcome);
             }
         }
     }
 
-    fn read_failed(&mut self, ReadFailure { source, resume_offset, error }: &ReadFailure) -> Result<(), Refusal> {
-        if !self.log.holds(*source) {
-            return Ok(());
+    pub fn note(&mut self, cx: &mut Context, note: Note) {
+        match note {
+            Note::Vouched(vouched) => self.vouched(cx, vouched),
+            Note::Marker(marker, receipt) => {
+                self.mark(cx, &marker);
+                receipt.send_after_commit(cx);
+            }
+            _ => {}
         }
-        let (topic, partition) = (&self.topic.topic.name, self.index);
-        let store::Error::Damaged(damage) = error else {
-            tracing::error!(topic, partition, "{error}");
-            return Err(Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, "the broker could not read its disk"));
-        };
-        if *resume_offset > self.damaged_below {
-            self.damaged_below = *resume_offset;
-            tracing::error!(
-                topic,
-                partition,
-                "{damage}. The partition refuses writes, and reads of the damaged records. Restore the file from a \
-                 backup and restart, or give those records up with DeleteRecords to offset {resume_offset}"
-            );
-        }
-        Err(Refusal::new(ErrorCode::CORRUPT_MESSAGE, "stored records are damaged: see the broker's log"))
     }
 
     pub fn next_deadline(&self) -> Option<i64> {
         self.vouching.next_deadline()
     }
 
-    pub fn tick(&mut self, cx: &mut Context) {
+    pub fn meet_deadlines(&mut self, cx: &mut Context) {
         for vouched in self.vouching.timed_out(cx.node.now_ms) {
             self.vouched(cx, vouched);
         }

@@ -47,7 +47,7 @@ impl Leading {
         let producer = ProducerIdentity { id: stage.request.producer_id, epoch: stage.request.producer_epoch };
         match self.vouching.queue_of(producer.id) {
             Some(queue) => queue.push_back(stage),
-            None => self.vouching.ask(cx, stage.transaction.clone(), producer, stage.connection.clone(), stage),
+            None => self.vouching.ask(cx, stage.transaction.clone(), producer, stage),
         }
     }
 

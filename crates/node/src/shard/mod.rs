@@ -11,15 +11,12 @@ use rules::{
     shard::{Shard, ShardFact, ShardLeader},
     transactions::{Participant, TransactionalId},
 };
-use transactions::Holds;
+use transactions::{Asked, Holds};
 pub use transactions::{HOLD_MS, TransactionRequest};
 
 use crate::{
-    Answer, Connection, Reply,
-    consensus::DurableEntry,
-    context::Context,
-    replica::fact_of,
-    vouching::{FromCoordinator, Receipt, Vouching},
+    Answer, Connection, Reply, checkpoint::decode_state, consensus::DurableEntry, context::Context, note::Note,
+    replica::fact_of, vouching::Vouching,
 };
 
 /// The longest that a fact which can wait does, for an entry to ride with.
@@ -39,8 +36,6 @@ pub enum ShardCommand {
     /// JoinGroup or SyncGroup, which wait for other members.
     DeferredGroup(Client, DeferredGroupCall, Reply<Deferred>),
     StageOffsets(Box<StageOffsets>),
-    FromCoordinator(FromCoordinator),
-    Landed(Receipt),
 }
 
 pub struct ShardHost {
@@ -73,10 +68,18 @@ impl ShardHost {
         fact_of::<Vec<ShardFact>>(entry).iter().flatten().for_each(|fact| self.committed.apply(fact));
     }
 
+    pub fn install(&mut self, state: &[u8]) -> postcard::Result<()> {
+        decode_state(state).map(|shard| self.committed = shard)
+    }
+
     pub fn lead(&mut self, cx: &mut Context) {
         let (epoch, seed) = (cx.leader_epoch(), cx.node.random.u64(..));
+        let mut rules = ShardLeader::new(&self.committed, &cx.node.settings, self.number, epoch, cx.node.now_ms, seed);
+        if cx.has_other_voters() {
+            rules.distrust_connections_before(cx.node.cluster.next_connection_id());
+        }
         self.leading = Some(Leading {
-            rules: ShardLeader::new(&self.committed, &cx.node.settings, self.number, epoch, cx.node.now_ms, seed),
+            rules,
             unproposed: Vec::new(),
             propose_by_ms: None,
             holds: Holds::default(),
@@ -85,6 +88,11 @@ impl ShardHost {
             last_ticket: 0,
         });
         self.topics_changed(cx);
+    }
+
+    /// What is not answered here is dropped, which sends its client to look for the coordinator.
+    pub fn follow(&mut self, cx: &mut Context) {
+        self.leading.take().into_iter().for_each(|leading| leading.holds.end(cx));
     }
 
     pub fn topics_changed(&mut self, cx: &mut Context) {
@@ -97,11 +105,13 @@ impl ShardHost {
     pub fn handle(&mut self, cx: &mut Context, command: ShardCommand) {
         let leading = self.leading.as_mut().expect("commands wait for a leader");
         match command {
-            ShardCommand::Transaction { id, connection, request } => leading.transaction(cx, id, connection, request),
+            ShardCommand::Transaction { id, connection, request } => {
+                leading.transaction(cx, id, Asked::ByClient(connection, request))
+            }
             ShardCommand::Group(client, call) => {
                 let answer = call(&mut leading.rules.groups, &client.context(cx));
                 leading.propose(cx);
-                cx.answer_after(cx.last_index(), answer);
+                cx.answer(answer);
             }
             ShardCommand::DeferredGroup(client, call, reply) => {
                 leading.last_ticket += 1;
@@ -111,14 +121,22 @@ impl ShardHost {
                 leading.propose(cx);
             }
             ShardCommand::StageOffsets(stage) => leading.stage_offsets(cx, stage),
-            ShardCommand::FromCoordinator(FromCoordinator::Vouched(vouched)) => leading.vouched(cx, vouched),
-            ShardCommand::FromCoordinator(FromCoordinator::Marker(marker, receipt)) => {
+        }
+    }
+
+    pub fn note(&mut self, cx: &mut Context, note: Note) {
+        let leading = self.leading.as_mut().expect("notes wait for a leader");
+        match note {
+            Note::Vouch(vouch) => leading.transaction(cx, vouch.id.clone(), Asked::ByParticipant(vouch)),
+            Note::Vouched(vouched) => leading.vouched(cx, vouched),
+            Note::Marker(marker, receipt) => {
                 leading.vouching.marked(&marker);
                 leading.rules.mark(&marker);
                 leading.propose(cx);
                 receipt.send_after_commit(cx);
             }
-            ShardCommand::Landed(receipt) => leading.landed(cx, receipt),
+            Note::Landed(receipt) => leading.landed(cx, receipt),
+            _ => {}
         }
     }
 
@@ -131,7 +149,7 @@ impl ShardHost {
             .min()
     }
 
-    pub fn tick(&mut self, cx: &mut Context) {
+    pub fn meet_deadlines(&mut self, cx: &mut Context) {
         let Some(leading) = &mut self.leading else { return };
         let now_ms = cx.node.now_ms;
         leading.rules.transactions.tick(now_ms);
@@ -149,7 +167,7 @@ impl Leading {
     fn propose(&mut self, cx: &mut Context) {
         let now_ms = cx.node.now_ms;
         let mut is_due = self.propose_by_ms.is_some_and(|due_ms| due_ms <= now_ms);
-        for fact in self.rules.take_facts() {
+        for fact in self.rules.take_facts_under(cx.node.view.catalog.topic_changes()) {
             is_due |= !fact.can_wait();
             self.propose_by_ms.get_or_insert(now_ms + LINGER_MS);
             self.unproposed.push(fact);
@@ -163,7 +181,7 @@ impl Leading {
             cx.reply(self.tickets.remove(&ticket).expect("a ticket is answered once"), deferred);
         }
         for delivery in self.rules.transactions.take_deliveries() {
-            transactions::deliver(cx, delivery);
+            transactions::deliver(cx, delivery, self.rules.topics_seen());
         }
     }
 }

@@ -17,9 +17,10 @@ use wire::ErrorCode;
 
 use super::Leading;
 use crate::{
-    Answer, Command, Connection, Reply, ShardCommand,
+    Answer, Connection, Reply,
     context::Context,
-    vouching::{FromCoordinator, Receipt, Vouch, tell},
+    note::Note,
+    vouching::{Receipt, Vouch, coordinator_is_silent},
 };
 
 pub const HOLD_MS: i64 = 800;
@@ -28,22 +29,30 @@ pub enum TransactionRequest {
     Initialize { sent: Option<ProducerIdentity>, timeout_ms: i32, reply: Reply<Result<ProducerIdentity, Refusal>> },
     Add { producer: ProducerIdentity, participants: Vec<Participant>, reply: Reply<Result<(), Refusal>> },
     End(EndRequest, Reply<Result<Ending, Refusal>>),
-    Vouch(Vouch),
 }
 
-impl TransactionRequest {
+pub enum Asked {
+    ByClient(Arc<Connection>, TransactionRequest),
+    ByParticipant(Vouch),
+}
+
+impl Asked {
     fn refuse(self, cx: &mut Context, refusal: Refusal) {
         match self {
-            Self::Initialize { reply, .. } => cx.reply(reply, Err(refusal)),
-            Self::Add { reply, .. } => cx.reply(reply, Err(refusal)),
-            Self::End(_, reply) => cx.reply(reply, Err(refusal)),
-            Self::Vouch(vouch) => cx.send_after_commit(vouch.from, vouch.answer(Err(refusal))),
+            Self::ByClient(_, TransactionRequest::Initialize { reply, .. }) => cx.reply(reply, Err(refusal)),
+            Self::ByClient(_, TransactionRequest::Add { reply, .. }) => cx.reply(reply, Err(refusal)),
+            Self::ByClient(_, TransactionRequest::End(_, reply)) => cx.reply(reply, Err(refusal)),
+            Self::ByParticipant(vouch) => cx.send_after_commit(vouch.answer(Err(refusal))),
         }
+    }
+
+    fn is_abandoned(&self) -> bool {
+        matches!(self, Self::ByClient(connection, _) if connection.is_closed())
     }
 }
 
 enum Held {
-    Undecided(Arc<Connection>, TransactionRequest),
+    Undecided(Asked),
     /// The answer to an EndTxn, and the entry with its decision.
     Decided(Answer, u64),
 }
@@ -64,32 +73,56 @@ impl Holds {
         self.by_id.entry(id.clone()).or_default().push((deadline_ms, held));
         self.deadlines.insert((deadline_ms, id.clone()));
     }
+
+    /// When the leader gives up its part.
+    pub fn end(self, cx: &mut Context) {
+        for (_, held) in self.by_id.into_values().flatten() {
+            match held {
+                Held::Decided(answer, index) => cx.answer_after(index, answer),
+                Held::Undecided(Asked::ByParticipant(vouch)) => {
+                    cx.node.outbox.push(vouch.answer(Err(coordinator_is_silent())))
+                }
+                Held::Undecided(Asked::ByClient(..)) => {}
+            }
+        }
+    }
 }
 
 impl Leading {
-    pub(super) fn transaction(
-        &mut self,
-        cx: &mut Context,
-        id: TransactionalId,
-        connection: Arc<Connection>,
-        request: TransactionRequest,
-    ) {
-        self.decide(cx, &id, connection, request, cx.node.now_ms + HOLD_MS);
+    pub(super) fn transaction(&mut self, cx: &mut Context, id: TransactionalId, asked: Asked) {
+        self.decide(cx, &id, asked, cx.node.now_ms + HOLD_MS);
     }
 
-    fn decide(
-        &mut self,
-        cx: &mut Context,
-        id: &TransactionalId,
-        connection: Arc<Connection>,
-        request: TransactionRequest,
-        deadline_ms: i64,
-    ) {
-        match self.try_decide(cx, id, &connection, request, deadline_ms) {
+    fn decide(&mut self, cx: &mut Context, id: &TransactionalId, asked: Asked, deadline_ms: i64) {
+        let denied = match asked {
+            Asked::ByClient(connection, request) => {
+                let decided = self.try_decide(cx, id, &connection, request, deadline_ms);
+                decided.map_err(|(request, denial)| (Asked::ByClient(connection, request), denial))
+            }
+            Asked::ByParticipant(vouch) => {
+                self.try_vouch(cx, &vouch).map_err(|denial| (Asked::ByParticipant(vouch), denial))
+            }
+        };
+        match denied {
             Ok(()) => {}
-            Err((request, Denial::Busy)) => self.holds.add(id, deadline_ms, Held::Undecided(connection, request)),
-            Err((request, Denial::Refused(refusal))) => request.refuse(cx, refusal),
+            Err((asked, Denial::Busy)) => self.holds.add(id, deadline_ms, Held::Undecided(asked)),
+            Err((asked, Denial::Refused(refusal))) => asked.refuse(cx, refusal),
         }
+    }
+
+    fn try_vouch(&mut self, cx: &mut Context, vouch: &Vouch) -> Result<(), Denial> {
+        // This node has yet to hear of the topic, and would take it for deleted when the marker is due.
+        if cx.node.view.catalog.placement_of(vouch.participant).is_none() {
+            return Err(Denial::Refused(coordinator_is_silent()));
+        }
+        let coordinator = &mut self.rules.transactions;
+        let outcome = if vouch.adds_itself {
+            coordinator.add(&vouch.id, vouch.producer, vec![vouch.participant], None, cx.node.now_ms)
+        } else {
+            coordinator.verify(&vouch.id, vouch.producer, vouch.participant)
+        };
+        self.propose(cx);
+        outcome.map(|serial| cx.send_in_order(vouch.answer(Ok(serial))))
     }
 
     /// Answers the request, or gives it back.
@@ -135,18 +168,6 @@ impl Leading {
                     Err(denial) => return Err((TransactionRequest::End(end, reply), denial)),
                 }
             }
-            TransactionRequest::Vouch(vouch) => {
-                let outcome = if vouch.adds_itself {
-                    coordinator.add(id, vouch.producer, vec![vouch.participant], None, now_ms)
-                } else {
-                    coordinator.verify(id, vouch.producer, vouch.participant)
-                };
-                self.propose(cx);
-                match outcome {
-                    Ok(serial) => cx.send_in_order(vouch.from, vouch.answer(Ok(serial))),
-                    Err(denial) => return Err((TransactionRequest::Vouch(vouch), denial)),
-                }
-            }
         }
         Ok(())
     }
@@ -177,23 +198,24 @@ impl Leading {
                 held if is_ending && deadline_ms > cx.node.now_ms => self.holds.add(id, deadline_ms, held),
                 // The decision is final even if markers are still missing.
                 Held::Decided(answer, index) => cx.answer_after(index, answer),
-                Held::Undecided(connection, request) if is_ending || connection.is_closed() => {
+                Held::Undecided(asked) if is_ending || asked.is_abandoned() => {
                     let message = "the producer's last transaction is still ending";
-                    request.refuse(cx, Refusal::new(ErrorCode::CONCURRENT_TRANSACTIONS, message));
+                    asked.refuse(cx, Refusal::new(ErrorCode::CONCURRENT_TRANSACTIONS, message));
                 }
-                Held::Undecided(connection, request) => self.decide(cx, id, connection, request, deadline_ms),
+                Held::Undecided(asked) => self.decide(cx, id, asked, deadline_ms),
             }
         }
     }
 }
 
-pub fn deliver(cx: &mut Context, Delivery { id, to, marker }: Delivery) {
-    let receipt = Receipt { coordinator: cx.replica.id, id, serial: marker.serial, participant: to };
-    match cx.node.view.catalog.placement_of(to) {
-        Some(placement) => {
-            cx.send_in_order(GroupId(placement.group), tell(to, FromCoordinator::Marker(marker, receipt)))
-        }
-        // A client can name a topic only after every worker has it in view, so this one was deleted.
-        None => cx.send_in_order(cx.replica.id, Command::Shard(ShardCommand::Landed(receipt))),
+/// `topics_seen` is the newest catalog that a leader of this shard had when it added a participant.
+pub fn deliver(cx: &mut Context, Delivery { id, to, marker }: Delivery, topics_seen: u64) {
+    let receipt = Receipt { coordinator: cx.address(), id, serial: marker.serial, participant: to };
+    let catalog = &cx.node.view.catalog;
+    match catalog.placement_of(to).map(|placement| GroupId(placement.group)) {
+        Some(group) => cx.send_in_order(Note::Marker(marker, receipt).for_leader(group)),
+        None if catalog.topic_changes() >= topics_seen => cx.send_in_order(Note::Landed(receipt).to(cx.address())),
+        // Not deleted, perhaps, but newer than this node's view. The marker is offered again.
+        None => {}
     }
 }

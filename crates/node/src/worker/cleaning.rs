@@ -3,21 +3,21 @@
 use store::GroupId;
 
 use super::Worker;
-use crate::{CleanerRequest, Reply, group::Host, partition::PartitionHost};
+use crate::{CleanerRequest, Reply, partition::PartitionHost};
 
 impl Worker {
     pub(super) fn serve_cleaner(&mut self, request: CleanerRequest) {
         let now_ms = self.node.now_ms;
         match request {
             CleanerRequest::Survey(reply) => {
-                let candidates = self.groups.iter().filter_map(|(id, group)| match &group.host {
-                    Host::Partition(partition) => partition.compaction_candidate(*id, now_ms),
-                    _ => None,
-                });
+                let free = self.groups.iter().filter(|(_, group)| group.may_compact());
+                let candidates =
+                    free.filter_map(|(id, group)| group.host.partition()?.compaction_candidate(*id, now_ms));
                 self.answer(reply, candidates.collect());
             }
             CleanerRequest::Plan(id, reply) => {
-                let plan = self.partition(id).and_then(|partition| partition.plan_compaction(now_ms));
+                let group = self.groups.get(&id).filter(|group| group.may_compact());
+                let plan = group.and_then(|group| group.host.partition()?.plan_compaction(now_ms));
                 self.answer(reply, plan);
             }
             CleanerRequest::Swap(id, swap, reply) => {
@@ -25,23 +25,23 @@ impl Worker {
                     Some(partition) => partition.swap(swap).err(),
                     None => Some(swap.replacement.id()),
                 };
+                self.touch(id, |group, _| group.cancel_snapshots());
                 self.node.effects.deletions.extend(needless);
                 self.answer(reply, ());
             }
             CleanerRequest::Failed(id, segment, failure, reply) => {
-                if let Some(partition) = self.partition(id) {
-                    partition.compaction_failed(segment, &failure, now_ms);
-                }
+                self.act(id, |host, cx| {
+                    host.partition_mut()
+                        .into_iter()
+                        .for_each(|partition| partition.compaction_failed(cx, segment, &failure));
+                });
                 self.answer(reply, ());
             }
         }
     }
 
     fn partition(&mut self, id: GroupId) -> Option<&mut PartitionHost> {
-        match &mut self.groups.get_mut(&id)?.host {
-            Host::Partition(partition) => Some(partition),
-            _ => None,
-        }
+        self.groups.get_mut(&id)?.host.partition_mut()
     }
 
     fn answer<T: Send + 'static>(&mut self, reply: Reply<T>, outcome: T) {

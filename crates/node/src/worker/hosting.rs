@@ -1,18 +1,22 @@
-//! Starts and removes a worker's groups, as the controller's catalog says.
+//! Starts, moves and removes a worker's groups, as the controller's catalog says.
 
-use std::{mem, sync::Arc};
+use std::{collections::BTreeSet, mem, sync::Arc};
 
+use rules::controller::{Placement, ReplicaId};
 use serde::de::DeserializeOwned;
-use store::GroupId;
+use store::{GroupId, RecoveredGroup};
 
 use super::Worker;
 use crate::{
-    CONTROLLER, Change, Fault, TopicView,
-    context::Context,
+    CONTROLLER, Change, Fault, TopicView, View,
+    checkpoint::Checkpoint,
+    consensus::Recording,
     controller::ControllerHost,
-    group::{Group, Host},
+    group::Group,
+    host::Host,
     partition::PartitionHost,
-    replica::{Replica, Restored},
+    replica::{Origin, Replica, Restored},
+    seat::Seat,
     shard::ShardHost,
     view::Difference,
 };
@@ -20,76 +24,137 @@ use crate::{
 impl Worker {
     pub(super) fn changed(&mut self, Change { view, difference }: Change) {
         self.node.view = view.clone();
-        let shards = view.catalog.coordinator_shards().iter().map(|placement| GroupId(placement.group));
         match difference {
-            Difference::Everything => {
-                for (number, id) in (0..).zip(shards) {
-                    self.host(id, |restored| Host::Shard(Box::new(ShardHost::new(number, restored.state))));
-                }
-                view.topics().for_each(|topic| self.host_partitions(topic));
-                self.forget_dormant(view.catalog.next_group());
-            }
-            Difference::Created(topic) => self.host_partitions(&topic),
+            Difference::Everything => self.host_everything(&view),
+            Difference::Created(topic) => return self.host_partitions(&topic),
             Difference::Deleted(topic) => {
-                topic.groups().for_each(|id| self.remove_partition(id));
-                for id in shards {
-                    self.touch(id, |Group { replica, host, .. }, node| {
-                        if let Host::Shard(shard) = host {
-                            shard.topics_changed(&mut Context { replica, node });
-                        }
-                    });
+                for id in topic.groups() {
+                    self.remove(id);
+                    self.node.cluster.forget_group(id);
                 }
             }
+        }
+        for placement in view.catalog.coordinator_shards() {
+            self.act(GroupId(placement.group), |host, cx| {
+                if let Host::Shard(shard) = host {
+                    shard.topics_changed(cx);
+                }
+            });
+        }
+    }
+
+    fn host_everything(&mut self, view: &View) {
+        let catalog = &view.catalog;
+        self.touch(CONTROLLER, |group, node| group.reseat(node, Seat::of(catalog, &catalog.controller())));
+        for (number, placement) in (0..).zip(catalog.coordinator_shards()) {
+            self.host(placement, Recording::Never, |restored| {
+                Host::Shard(Box::new(ShardHost::new(number, restored.state)))
+            });
+        }
+        view.topics().for_each(|topic| self.host_partitions(topic));
+
+        let placements =
+            catalog.coordinator_shards().iter().chain(catalog.topics().flat_map(|topic| &topic.partitions));
+        let existing: BTreeSet<_> = placements.map(|placement| GroupId(placement.group)).chain([CONTROLLER]).collect();
+        for id in self.groups.keys().copied().filter(|id| !existing.contains(id)).collect::<Vec<_>>() {
+            self.remove(id);
+        }
+        if self.owns(CONTROLLER) {
+            self.node.cluster.keep_groups(|id| id.0 >= catalog.next_group() || existing.contains(&id));
+        }
+        // What is left was deleted, or had moved away, before the node stopped.
+        for (id, stored) in mem::take(&mut self.dormant) {
+            if id.0 >= catalog.next_group() {
+                self.node.fault = Some(Fault::UnknownGroup { group: id.0 });
+            }
+            self.discard(id, stored);
         }
     }
 
     pub(super) fn host_controller(&mut self) {
-        self.host(CONTROLLER, |restored| Host::Controller(Box::new(ControllerHost::new(restored.state))));
-        self.settle();
-        self.touch(CONTROLLER, |Group { replica, host, .. }, node| {
-            if let Host::Controller(controller) = host {
-                controller.publish_recovered(&mut Context { replica, node });
-            }
-        });
+        let cluster = &self.node.cluster;
+        let origin = Origin {
+            id: CONTROLLER,
+            me: cluster.me,
+            first_voters: (!cluster.has_joined).then(|| vec![cluster.me]),
+            seat: Seat::default(),
+            recording: Recording::BeforeApplying,
+        };
+        self.start(origin, |restored| Host::Controller(Box::new(ControllerHost::new(restored.state))));
     }
 
-    /// Starts a group if it is this worker's.
-    fn host<State: Default + DeserializeOwned>(&mut self, id: GroupId, host: impl FnOnce(Restored<State>) -> Host) {
+    fn host_partitions(&mut self, topic: &Arc<TopicView>) {
+        let recording = if self.node.cluster.info.is_some() { Recording::WithEntries } else { Recording::Never };
+        for (index, placement) in (0..).zip(&topic.topic.partitions) {
+            let id = GroupId(placement.group);
+            self.host(placement, recording, |restored| {
+                Host::Partition(Box::new(PartitionHost::new(id, topic.clone(), index, restored)))
+            });
+            if let Some(partition) = self.groups.get_mut(&id).and_then(|group| group.host.partition_mut()) {
+                partition.refresh(topic, &mut self.node);
+            }
+        }
+    }
+
+    /// Makes this worker's member of a group what the catalog says: new, in another seat, or gone.
+    fn host<State: Default + DeserializeOwned>(
+        &mut self,
+        placement: &Placement,
+        recording: Recording,
+        host: impl FnOnce(Restored<State>) -> Host,
+    ) {
+        let (id, view) = (GroupId(placement.group), self.node.view.clone());
         if !self.owns(id) {
             return;
         }
-        match Replica::restore(id, self.node.me, self.dormant.remove(&id).unwrap_or_default()) {
+        let seat = Seat::of(&view.catalog, placement);
+        let mine = seat.all().find(|member| member.node() == self.node.id());
+        if self.groups.get(&id).is_some_and(|group| Some(group.replica.me()) != mine) {
+            self.remove(id);
+        }
+        match mine {
+            Some(_) if self.groups.contains_key(&id) => self.touch(id, |group, node| group.reseat(node, seat)),
+            Some(me) => {
+                let first_voters = view.catalog.first_replicas(placement);
+                let first_voters = first_voters.contains(&me).then(|| first_voters.to_vec());
+                self.start(Origin { id, me, first_voters, seat, recording }, host);
+            }
+            None => {}
+        }
+    }
+
+    fn start<State: Default + DeserializeOwned>(&mut self, origin: Origin, host: impl FnOnce(Restored<State>) -> Host) {
+        let id = origin.id;
+        let mut stored = self.dormant.remove(&id).unwrap_or_default();
+        if member_of(&stored).is_some_and(|member| member != origin.me) {
+            self.discard(id, mem::take(&mut stored));
+        }
+        match Replica::restore(origin, stored) {
             Ok((replica, restored)) => {
-                self.groups.insert(id, Group::new(replica, host(restored)));
+                self.groups.insert(id, Group::new(replica, host(restored), &mut self.node));
                 self.touch(id, |_, _| ());
             }
             Err(fault) => self.node.fault = Some(fault),
         }
     }
 
-    fn host_partitions(&mut self, topic: &Arc<TopicView>) {
-        for (index, id) in (0..).zip(topic.groups()) {
-            self.host(id, |restored| Host::Partition(Box::new(PartitionHost::new(id, topic.clone(), index, restored))));
-        }
-    }
-
-    fn remove_partition(&mut self, id: GroupId) {
-        if let Some(Group { host: Host::Partition(mut partition), .. }) = self.groups.remove(&id) {
-            partition.wake_watchers();
+    fn remove(&mut self, id: GroupId) {
+        let Some(mut group) = self.groups.remove(&id) else { return };
+        group.dismiss(&mut self.node);
+        if let Some(partition) = group.host.partition_mut() {
             self.node.effects.deletions.extend(partition.log.drop_below(i64::MAX));
-            self.forgotten.insert(id);
         }
+        self.ticking.remove(&id);
+        self.forgotten.insert(id);
     }
 
-    /// What the catalog does not name was deleted before the node stopped.
-    fn forget_dormant(&mut self, next_group: u64) {
-        for (id, stored) in mem::take(&mut self.dormant) {
-            if id.0 >= next_group {
-                self.node.fault = Some(Fault::UnknownGroup { group: id.0 });
-            }
-            let log = stored.checkpoint.and_then(|checkpoint| checkpoint.log).unwrap_or_default();
-            self.node.effects.deletions.extend(log.segment_ids());
-            self.forgotten.insert(id);
-        }
+    fn discard(&mut self, id: GroupId, stored: RecoveredGroup) {
+        let log = stored.checkpoint.and_then(|checkpoint| checkpoint.log).unwrap_or_default();
+        self.node.effects.deletions.extend(log.segment_ids());
+        self.forgotten.insert(id);
     }
+}
+
+fn member_of(stored: &RecoveredGroup) -> Option<ReplicaId> {
+    Some(Checkpoint::decode(&stored.checkpoint.as_ref()?.state).ok()?.member)
 }

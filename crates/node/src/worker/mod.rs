@@ -2,6 +2,8 @@
 
 mod cleaning;
 mod hosting;
+mod journaling;
+mod peering;
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -9,13 +11,15 @@ use std::{
     sync::Arc,
 };
 
-use rules::{controller::ReplicaId, settings::Settings};
-use store::{GroupId, Handover, Identity, Moved, RecoveredGroup};
+use journaling::{Collection, InJournal};
+use rules::settings::Settings;
+use store::{GroupId, RecoveredGroup};
 
 use crate::{
-    CONTROLLER, Command, Effects, Event, Fault,
+    CONTROLLER, Cluster, Command, Effects, Event, Fault,
     context::{Context, Surroundings},
-    group::{Group, Host},
+    group::{Group, turn_away},
+    host::Host,
     partition::PartitionHost,
 };
 
@@ -26,63 +30,56 @@ pub fn owner_of(group: GroupId, workers: usize) -> usize {
 
 pub struct Worker {
     number: usize,
-    workers: usize,
     node: Surroundings,
     groups: BTreeMap<GroupId, Group>,
     /// Recovered, and waiting for the controller to say what they are.
     dormant: BTreeMap<GroupId, RecoveredGroup>,
-    /// Deleted, and maybe still in the manifest.
+    /// Deleted or moved away, and maybe still in the manifest.
     forgotten: BTreeSet<GroupId>,
-    /// The group of each frame that is on its way to the disk.
-    in_journal: VecDeque<GroupId>,
+    in_journal: InJournal,
+    collection: Option<Collection>,
     touched: VecDeque<GroupId>,
+    /// Those that do not sleep.
+    ticking: BTreeSet<GroupId>,
+    last_retold: GroupId,
     timers: BTreeSet<(i64, GroupId)>,
     retention_due_ms: i64,
     producer_expiry_due_ms: i64,
 }
 
 impl Worker {
-    /// Shares what a store recovered among `workers` workers. Flush each of them once to begin.
+    /// Shares what a store recovered among the node's workers. Flush each of them once to begin.
     ///
     /// Topic and member ids come from `seed`, so it must differ from every earlier start's.
     pub fn start_all(
-        workers: usize,
-        identity: &Identity,
+        cluster: &Arc<Cluster>,
         recovered: BTreeMap<GroupId, RecoveredGroup>,
         settings: &Arc<Settings>,
         now_ms: i64,
         seed: u64,
     ) -> Vec<Self> {
-        let me = ReplicaId::new(identity.node_id, identity.directory_id);
         let mut random = fastrand::Rng::with_seed(seed);
-        let surroundings = |random| Surroundings {
-            me,
-            settings: settings.clone(),
-            view: Arc::default(),
-            now_ms,
-            random,
-            outbox: Vec::new(),
-            effects: Effects::default(),
-            fault: None,
-        };
-        let mut all: Vec<_> =
-            (0..workers).map(|number| Self::new(number, workers, surroundings(random.fork()))).collect();
+        let mut worker =
+            |number| Self::new(number, Surroundings::new(cluster.clone(), settings.clone(), now_ms, random.fork()));
+        let mut all: Vec<_> = (0..cluster.workers).map(&mut worker).collect();
         for (id, stored) in recovered {
-            all[owner_of(id, workers)].dormant.insert(id, stored);
+            all[owner_of(id, cluster.workers)].dormant.insert(id, stored);
         }
-        all[owner_of(CONTROLLER, workers)].host_controller();
+        all[owner_of(CONTROLLER, cluster.workers)].host_controller();
         all
     }
 
-    fn new(number: usize, workers: usize, node: Surroundings) -> Self {
+    fn new(number: usize, node: Surroundings) -> Self {
         Self {
             number,
-            workers,
             groups: BTreeMap::new(),
             dormant: BTreeMap::new(),
             forgotten: BTreeSet::new(),
-            in_journal: VecDeque::new(),
+            in_journal: InJournal::default(),
+            collection: None,
             touched: VecDeque::new(),
+            ticking: BTreeSet::new(),
+            last_retold: CONTROLLER,
             timers: BTreeSet::new(),
             retention_due_ms: node.now_ms.saturating_add(node.settings.retention_check_interval_ms),
             producer_expiry_due_ms: node.now_ms + i64::from(node.settings.producer_expiration_check_interval_ms),
@@ -95,20 +92,18 @@ impl Worker {
         self.node.now_ms = now_ms;
         match event {
             Event::Command(id, command) => self.command(id, command),
-            Event::Persisted(places) => {
-                for place in places {
-                    let id = self.in_journal.pop_front().expect("only frames that were sent are persisted");
-                    self.touch(id, |group, _| group.replica.persisted(place));
-                }
-            }
+            Event::Persisted(places) => places.into_iter().for_each(|place| self.persisted(place)),
             Event::Changed(change) => self.changed(change),
-            Event::Collect { through_journal_file, reply } => {
-                self.settle();
-                let handover = self.hand_over(through_journal_file).filter(|_| self.node.fault.is_none());
-                self.node.effects.answers.push(Box::new(|| reply(handover)));
-            }
+            Event::Collect { through_journal_file, reply } => self.collect(through_journal_file, reply),
             Event::Moved(moved) => self.moved(&moved),
             Event::Cleaner(request) => self.serve_cleaner(request),
+            Event::Tick => self.tick(),
+            Event::PeersChanged => self.peers_changed(),
+            Event::Letter(letter) => self.letter(letter),
+            Event::Done(id, done) if self.groups.contains_key(&id) => {
+                self.touch(id, |group, node| group.done(node, *done))
+            }
+            Event::Done(_, done) => self.node.effects.deletions.extend(done.files()),
         }
     }
 
@@ -117,6 +112,7 @@ impl Worker {
         self.node.now_ms = now_ms;
         self.run_timers();
         self.settle();
+        self.answer_collection();
         self.node.fault.take().map_or_else(|| Ok(mem::take(&mut self.node.effects)), Err)
     }
 
@@ -127,32 +123,43 @@ impl Worker {
     }
 
     fn owns(&self, id: GroupId) -> bool {
-        owner_of(id, self.workers) == self.number
+        owner_of(id, self.node.cluster.workers) == self.number
     }
 
     fn command(&mut self, id: GroupId, command: Command) {
-        self.touch(id, |group, node| group.handle(node, command));
-    }
-
-    /// Acts on a group, if it exists, and has it advanced at the next flush.
-    fn touch(&mut self, id: GroupId, act: impl FnOnce(&mut Group, &mut Surroundings)) {
-        if let Some(group) = self.groups.get_mut(&id) {
-            act(group, &mut self.node);
-            if !mem::replace(&mut group.is_touched, true) {
-                self.touched.push_back(id);
+        match self.groups.get_mut(&id) {
+            Some(group) => {
+                group.handle(&mut self.node, command);
+                mark(&mut self.touched, group);
             }
+            None => turn_away(&mut self.node, id, None, command),
         }
     }
 
+    /// Acts on a group, if it is here, and has it advanced at the next flush.
+    fn touch(&mut self, id: GroupId, act: impl FnOnce(&mut Group, &mut Surroundings)) {
+        if let Some(group) = self.groups.get_mut(&id) {
+            act(group, &mut self.node);
+            mark(&mut self.touched, group);
+        }
+    }
+
+    fn act(&mut self, id: GroupId, act: impl FnOnce(&mut Host, &mut Context)) {
+        self.touch(id, |group, node| group.act(node, act));
+    }
+
     fn settle(&mut self) {
-        while !self.touched.is_empty() || !self.node.outbox.is_empty() {
+        loop {
             while let Some(id) = self.touched.pop_front() {
                 self.advance(id);
             }
-            // Only now has every proposal that these may rest on its place in the queue.
-            for (to, command) in mem::take(&mut self.node.outbox) {
-                if self.owns(to) { self.command(to, command) } else { self.node.effects.messages.push((to, command)) }
+            self.announce_statuses();
+            self.report_settled();
+            if self.node.outbox.is_empty() {
+                return;
             }
+            // Only now has every proposal that these may rest on its place in the queue.
+            mem::take(&mut self.node.outbox).into_iter().for_each(|note| self.deliver(note));
         }
     }
 
@@ -161,10 +168,16 @@ impl Worker {
         group.is_touched = false;
         let earlier_frames = self.node.effects.frames.len();
         group.advance(&mut self.node);
-        self.in_journal.extend(self.node.effects.frames[earlier_frames..].iter().map(|frame| frame.group));
+        self.in_journal.add(&self.node.effects.frames[earlier_frames..]);
+        let wants_ticks = group.wants_ticks(&self.node);
+        match (mem::replace(&mut group.is_ticking, wants_ticks), wants_ticks) {
+            (false, true) => drop(self.ticking.insert(id)),
+            (true, false) => drop(self.ticking.remove(&id)),
+            _ => {}
+        }
         // A timer is only ever moved forward, since most deadlines are called off within a millisecond.
         if let Some(due_ms) =
-            group.next_deadline().filter(|due_ms| group.timer_ms.is_none_or(|set_ms| *due_ms < set_ms))
+            group.host.next_deadline().filter(|due_ms| group.timer_ms.is_none_or(|set_ms| *due_ms < set_ms))
         {
             if let Some(set_ms) = group.timer_ms.replace(due_ms) {
                 self.timers.remove(&(set_ms, id));
@@ -179,7 +192,7 @@ impl Worker {
             self.timers.remove(&(due_ms, id));
             self.touch(id, |group, node| {
                 group.timer_ms = None;
-                group.tick(node);
+                group.act(node, Host::meet_deadlines);
             });
         }
         if self.retention_due_ms <= now_ms {
@@ -194,30 +207,13 @@ impl Worker {
 
     fn sweep(&mut self, act: fn(&mut PartitionHost, &mut Context)) {
         for id in self.groups.keys().copied().collect::<Vec<_>>() {
-            self.touch(id, |Group { replica, host, .. }, node| {
-                if let Host::Partition(partition) = host {
-                    act(partition, &mut Context { replica, node });
-                }
-            });
+            self.act(id, |host, cx| host.partition_mut().into_iter().for_each(|partition| act(partition, cx)));
         }
     }
+}
 
-    fn hand_over(&self, through_journal_file: u64) -> Option<Handover> {
-        let changed = self.groups.values().filter(|group| group.needs_handover(through_journal_file));
-        self.dormant.is_empty().then(|| Handover {
-            groups: changed.map(|group| group.hand_over(through_journal_file)).collect(),
-            forgotten: self.forgotten.iter().copied().collect(),
-        })
-    }
-
-    fn moved(&mut self, moved: &Moved) {
-        for (id, stored) in &moved.groups {
-            if let Some(group) = self.groups.get_mut(id) {
-                group.moved(moved.through_journal_file, stored.as_ref(), &mut self.node.effects.deletions);
-            }
-        }
-        for id in &moved.forgotten {
-            self.forgotten.remove(id);
-        }
+fn mark(touched: &mut VecDeque<GroupId>, group: &mut Group) {
+    if !mem::replace(&mut group.is_touched, true) {
+        touched.push_back(group.replica.id);
     }
 }

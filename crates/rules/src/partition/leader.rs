@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use wire::{
     ErrorCode,
     batch::{self, BatchHeader, ValidBatch},
@@ -28,7 +29,7 @@ pub struct Write<'a> {
 }
 
 /// Ends a transaction in one of its participants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marker {
     pub producer_id: ProducerId,
     pub producer_epoch: ProducerEpoch,
@@ -52,6 +53,11 @@ pub enum Decision {
     /// The first write of a transaction here: ask its coordinator, then decide again.
     NeedsVouching,
     Refused(Refusal),
+}
+
+/// For a write whose coordinator said yes, when the transaction's marker has come first.
+pub fn ended_while_verified() -> Refusal {
+    Refusal::new(ErrorCode::INVALID_TXN_STATE, "the transaction ended while this write was being verified")
 }
 
 /// Lives for one term. Every fact it returns must be proposed, in order.
@@ -109,9 +115,7 @@ impl PartitionLeader {
                 return Decision::Refused(Refusal::new(ErrorCode::INVALID_PRODUCER_EPOCH, message));
             }
             (_, None) if header.is_transactional() => {
-                let message = "the transaction ended while this batch was being verified";
-                let ended = || Decision::Refused(Refusal::new(ErrorCode::INVALID_TXN_STATE, message));
-                return write.vouched.map_or(Decision::NeedsVouching, |_| ended());
+                return write.vouched.map_or(Decision::NeedsVouching, |_| Decision::Refused(ended_while_verified()));
             }
             (Verdict::Duplicate(first), _) => {
                 return Decision::Duplicate(appended(first.base_offset, first.max_timestamp));

@@ -8,6 +8,7 @@ mod head;
 mod leader;
 mod producer;
 pub mod retention;
+mod succession;
 
 use std::collections::BTreeMap;
 
@@ -15,9 +16,10 @@ pub use aborted::{AbortedTransaction, AbortedTransactions};
 pub use epochs::LeaderEpochs;
 pub use gaps::Gaps;
 use head::Head;
-pub use leader::{Appended, Decision, Marker, PartitionLeader, Write};
+pub use leader::{Appended, Decision, Marker, PartitionLeader, Write, ended_while_verified};
 pub use producer::Producer;
 use serde::{Deserialize, Serialize};
+pub use succession::Succession;
 use wire::batch::BatchHeader;
 
 use crate::ProducerId;

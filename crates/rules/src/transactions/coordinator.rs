@@ -76,6 +76,16 @@ impl TransactionCoordinator {
         mem::take(&mut self.facts)
     }
 
+    /// Whether a fact that is yet to be taken adds participants.
+    pub(crate) fn has_added(&self) -> bool {
+        self.facts.iter().any(|fact| matches!(fact.change, Change::Added(_)))
+    }
+
+    pub(crate) fn distrust_connections_before(&mut self, first_trusted: ConnectionId) {
+        let open = self.state.iter().filter(|(_, transaction)| matches!(transaction.phase, Phase::Ongoing { .. }));
+        self.added_by.extend(open.map(|(id, _)| (id.clone(), first_trusted)));
+    }
+
     /// No marker may become durable unless the facts taken so far do.
     pub fn take_deliveries(&mut self) -> Vec<Delivery> {
         mem::take(&mut self.deliveries)

@@ -1,0 +1,55 @@
+//! The envelope around a group's stored state.
+
+use bytes::Bytes;
+use rules::controller::ReplicaId;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::consensus::{Members, Standing};
+
+/// Stands for the fields that a state has gained since the first layout. They come last, and zeros are their defaults.
+const LATER_FIELDS: [u8; 64] = [0; 64];
+
+/// An idle group's checkpoint is never rewritten, so each names its own layout. The state follows it.
+#[derive(Serialize, Deserialize)]
+enum Envelope {
+    First { term: u64, vote: u64, voters: Vec<ReplicaId>, applied_index: u64, applied_term: u64 },
+    Second(ReplicaId, Standing),
+}
+
+pub struct Checkpoint {
+    /// The member that wrote it. A node may have been in the same group before, under another id.
+    pub member: ReplicaId,
+    pub standing: Standing,
+    pub state: Bytes,
+}
+
+impl Checkpoint {
+    pub fn encode(member: ReplicaId, standing: Standing, state: &impl Serialize) -> Bytes {
+        postcard::to_stdvec(&(Envelope::Second(member, standing), state)).expect("a checkpoint encodes").into()
+    }
+
+    pub fn decode(bytes: &Bytes) -> postcard::Result<Self> {
+        Ok(match postcard::take_from_bytes(bytes)? {
+            (Envelope::Second(member, standing), state) => Self { member, standing, state: bytes.slice_ref(state) },
+            (Envelope::First { term, vote, voters, applied_index, applied_term }, state) => Self {
+                member: *voters.first().ok_or(postcard::Error::DeserializeBadEncoding)?,
+                standing: Standing {
+                    term,
+                    vote,
+                    members: Members { voters, ..Members::default() },
+                    applied_index,
+                    applied_term,
+                },
+                state: [state, &LATER_FIELDS].concat().into(),
+            },
+        })
+    }
+}
+
+pub fn encode_state(state: &impl Serialize) -> Bytes {
+    postcard::to_stdvec(state).expect("a state encodes").into()
+}
+
+pub fn decode_state<State: DeserializeOwned>(state: &[u8]) -> postcard::Result<State> {
+    postcard::from_bytes(state)
+}

@@ -1,0 +1,115 @@
+//! Turns changes of the catalog into views.
+
+use std::sync::Arc;
+
+use rules::controller::{Catalog, ControllerFact, Topic};
+
+use crate::{Change, Fault, Reply, TopicView, View, context::Surroundings, view::Difference};
+
+enum Unpublished {
+    /// Each with the catalog that it led to.
+    Topics(Vec<(Catalog, TopicChange)>),
+    Everything,
+}
+
+enum TopicChange {
+    Created(Arc<Topic>),
+    Deleted(uuid::Uuid),
+}
+
+pub struct Publishing {
+    pub catalog: Catalog,
+    view: View,
+    unpublished: Unpublished,
+    until_serving: Vec<Reply<()>>,
+}
+
+impl Publishing {
+    pub fn new(catalog: Catalog) -> Self {
+        Self { catalog, view: View::default(), unpublished: Unpublished::Everything, until_serving: Vec::new() }
+    }
+
+    pub fn apply(&mut self, fact: &ControllerFact) {
+        self.catalog.apply(fact);
+        let change = match fact {
+            ControllerFact::ProducerIdsReserved { .. } => return,
+            ControllerFact::TopicCreated(topic) | ControllerFact::TopicPlaced(topic, _) => {
+                TopicChange::Created(topic.clone())
+            }
+            ControllerFact::TopicDeleted(id) => TopicChange::Deleted(*id),
+            _ => return self.unpublished = Unpublished::Everything,
+        };
+        if let Unpublished::Topics(changes) = &mut self.unpublished {
+            changes.push((self.catalog.clone(), change));
+        }
+    }
+
+    pub fn replace(&mut self, catalog: Catalog) {
+        (self.catalog, self.unpublished) = (catalog, Unpublished::Everything);
+    }
+
+    pub fn when_serving(&mut self, reply: Reply<()>) {
+        self.until_serving.push(reply);
+    }
+
+    pub fn publish(&mut self, node: &mut Surroundings) {
+        if self.catalog.nodes().is_empty() {
+            return;
+        }
+        if let Err(fault) = self.try_publish(node) {
+            return node.fault = Some(fault);
+        }
+        if !self.until_serving.is_empty()
+            && self.catalog.is_founded()
+            && self.catalog.nodes().contains(&node.cluster.me)
+        {
+            node.effects
+                .answers
+                .extend(self.until_serving.drain(..).map(|reply| Box::new(|| reply(())) as crate::Answer));
+        }
+    }
+
+    fn try_publish(&mut self, node: &mut Surroundings) -> Result<(), Fault> {
+        let Unpublished::Topics(changes) = std::mem::replace(&mut self.unpublished, Unpublished::Topics(Vec::new()))
+        else {
+            return self.publish_everything(node);
+        };
+        for (catalog, change) in changes {
+            self.view.catalog = catalog;
+            let difference = match change {
+                TopicChange::Created(topic) => {
+                    let created = Arc::new(TopicView::new(&topic, &node.settings)?);
+                    self.view.topics.insert_mut(topic.id, created.clone());
+                    Difference::Created(created)
+                }
+                TopicChange::Deleted(id) => {
+                    let deleted = self.view.topics[&id].clone();
+                    self.view.topics.remove_mut(&id);
+                    Difference::Deleted(deleted)
+                }
+            };
+            node.effects.changes.push(Change { view: Arc::new(self.view.clone()), difference });
+        }
+        Ok(())
+    }
+
+    fn publish_everything(&mut self, node: &mut Surroundings) -> Result<(), Fault> {
+        let (catalog, cluster) = (&self.catalog, &node.cluster);
+        if catalog.is_retired(cluster.me) {
+            let is_replaced = catalog.nodes().iter().any(|other| other.node() == cluster.me.node());
+            return Err(Fault::Retired { node: cluster.me.node(), is_replaced });
+        }
+        if cluster.info.is_none() && catalog.nodes().len() > 1 {
+            return Err(Fault::NoPeerAddress);
+        }
+        let mut view = View { catalog: catalog.clone(), ..View::default() };
+        for topic in catalog.topics() {
+            let unchanged = self.view.topic(topic.id).filter(|known| Arc::ptr_eq(&known.topic, topic)).cloned();
+            let made = unchanged.map_or_else(|| TopicView::new(topic, &node.settings).map(Arc::new), Ok)?;
+            view.topics.insert_mut(topic.id, made);
+        }
+        self.view = view.clone();
+        node.effects.changes.push(Change { view: Arc::new(view), difference: Difference::Everything });
+        Ok(())
+    }
+}

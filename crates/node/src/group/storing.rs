@@ -1,0 +1,63 @@
+//! A group's dealings with the journal, the mover and its errands.
+
+use store::{GroupHandover, Place, StoredLog};
+
+use super::Group;
+use crate::{
+    context::Surroundings,
+    errand::{Done, Outcome},
+};
+
+impl Group {
+    pub fn persisted(&mut self, place: Place) {
+        self.replica.footprint.persisted(place);
+        self.replica.consensus.persisted(place);
+    }
+
+    /// Whether moving these files now would mean carrying entries that may well commit in a moment.
+    pub fn is_about_to_apply(&self, through_journal_file: u64) -> bool {
+        let first = self.replica.consensus.unapplied_through(through_journal_file).next();
+        first.is_some_and(|(index, _)| !self.replica.footprint.carries(index))
+    }
+
+    /// None if the manifest has all that it needs.
+    pub fn hand_over(&mut self, through_journal_file: u64) -> Option<GroupHandover> {
+        let (replica, log) = (&mut self.replica, self.host.partition().map(|partition| &partition.log));
+        let is_due = replica.footprint.needs_handover(through_journal_file, replica.consensus.applied_index())
+            || log.is_some_and(|log| log.has_replaced())
+            || self.receiving.awaits_checkpoint();
+        is_due.then(|| {
+            let unapplied: Vec<_> = replica.consensus.unapplied_through(through_journal_file).collect();
+            replica.footprint.hand_over(&unapplied);
+            self.receiving.hand_over();
+            GroupHandover {
+                group: replica.id,
+                state: self.host.checkpoint(&replica.consensus),
+                log: log.map(|log| log.hand_over(through_journal_file)),
+                unapplied,
+                void_through: replica.footprint.void_through,
+            }
+        })
+    }
+
+    pub fn moved(&mut self, node: &mut Surroundings, through_journal_file: u64, stored: Option<&StoredLog>) {
+        self.replica.footprint.moved(through_journal_file);
+        if let (Some(partition), Some(stored)) = (self.host.partition_mut(), stored) {
+            partition.log.moved(through_journal_file, stored);
+            node.effects.deletions.extend(partition.log.release_replaced(stored));
+        }
+        self.checkpoint_is_durable(node);
+    }
+
+    pub fn done(&mut self, node: &mut Surroundings, Done { ticket, outcome }: Done) {
+        match outcome {
+            Outcome::ReadFor(follower, read) => self.was_read(node, (ticket, follower), read),
+            Outcome::Received(log, written) => self.was_received(node, ticket, log, written),
+        }
+    }
+
+    /// Until it has recovered, it may still list segments that were deleted before the node stopped.
+    pub fn may_compact(&self) -> bool {
+        self.replica.consensus.has_recovered() && self.receiving.is_idle() && !self.is_sending_snapshot()
+    }
+}

@@ -1,0 +1,130 @@
+//! What nodes send each other. Any packet may be lost, late or repeated.
+
+use bytes::Bytes;
+use rules::controller::ReplicaId;
+use serde::{Deserialize, Serialize};
+use store::{GroupId, SegmentOutline};
+
+use crate::{
+    cluster::{Heartbeat, Status},
+    consensus::{RaftMessage, SentEntry, Standing},
+    note::Relayed,
+};
+
+#[derive(Clone)]
+pub struct Packet(pub(crate) Contents);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Contents {
+    Heartbeat(Heartbeat),
+    Statuses(Vec<(GroupId, Status)>),
+    Letter(Letter),
+    Note(GroupId, Relayed),
+}
+
+/// From one member of a group to another.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Letter {
+    pub(crate) group: GroupId,
+    pub(crate) from: ReplicaId,
+    pub(crate) to: ReplicaId,
+    pub(crate) term: u64,
+    pub(crate) message: Message,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Message {
+    Raft(RaftMessage),
+    /// The log ends at this index, and no heartbeat follows.
+    Sleep(u64),
+    /// The sender knows no leader.
+    Nudge,
+    AskPosition,
+    Position(Position),
+    Offer(Box<Offer>),
+    Pull(Pull),
+    /// The next part of a snapshot's log. With none, the log is whole.
+    Piece(Pull, Option<(SegmentOutline, Vec<SentEntry>)>),
+}
+
+/// How far a follower has applied.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Position {
+    pub index: u64,
+    pub term: u64,
+    pub end_offset: i64,
+    /// The lowest index of a snapshot that it asks for, because it is blank or damaged.
+    pub wants_snapshot: Option<u64>,
+}
+
+/// A snapshot but for its log, which the follower pulls.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Offer {
+    pub transfer: u64,
+    pub standing: Standing,
+    pub state: Bytes,
+    /// Of its segments, if it has any.
+    pub offsets: Option<std::ops::Range<i64>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pull {
+    pub transfer: u64,
+    pub after_index: u64,
+    pub end_offset: i64,
+}
+
+impl Message {
+    fn entries(&self) -> &[SentEntry] {
+        match self {
+            Self::Raft(RaftMessage { entries, .. }) | Self::Piece(_, Some((_, entries))) => entries,
+            _ => &[],
+        }
+    }
+
+    fn entries_mut(&mut self) -> &mut [SentEntry] {
+        match self {
+            Self::Raft(RaftMessage { entries, .. }) | Self::Piece(_, Some((_, entries))) => entries,
+            _ => &mut [],
+        }
+    }
+
+    pub fn bulk_bytes(&self) -> usize {
+        match self {
+            Self::Offer(offer) => offer.state.len(),
+            _ => self.entries().iter().map(|entry| entry.body.len()).sum(),
+        }
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.entries().iter().any(|entry| !entry.body.is_empty())
+    }
+}
+
+impl Packet {
+    fn message(&self) -> Option<&Message> {
+        if let Contents::Letter(letter) = &self.0 { Some(&letter.message) } else { None }
+    }
+
+    /// The packet is what this appends to `head`, and then the records that it returns.
+    pub fn encode(&self, head: &mut Vec<u8>) -> Vec<Bytes> {
+        *head = postcard::to_extend(&self.0, std::mem::take(head)).expect("a packet encodes");
+        let entries = self.message().map_or(&[][..], Message::entries);
+        entries.iter().filter(|entry| !entry.body.is_empty()).map(|entry| entry.body.clone()).collect()
+    }
+
+    pub fn decode(bytes: Bytes) -> Option<Self> {
+        let (mut contents, mut rest) = postcard::take_from_bytes(&bytes).ok()?;
+        if let Contents::Letter(letter) = &mut contents {
+            for entry in letter.message.entries_mut() {
+                entry.body = bytes.slice_ref(rest.split_off(..entry.body_bytes)?);
+            }
+        }
+        rest.is_empty().then_some(Self(contents))
+    }
+
+    /// If this is above zero, the packet is to be dropped when its link's queue is long.
+    pub fn bulk_bytes(&self) -> usize {
+        self.message().map_or(0, Message::bulk_bytes)
+    }
+}
