@@ -88,7 +88,7 @@ impl Group {
         let (Some(reign), replica) = (&mut self.reign, &mut self.replica) else { return false };
         let (consensus, me) = (&replica.consensus, replica.consensus.me());
         let is_ready = |member| member == me || (node.is_up(member) && consensus.has_reached(member, reign.marks[1]));
-        let step = replica.seat.next_step(consensus.members(), me, is_ready);
+        let step = replica.seat.next_step(&node.view.catalog, consensus.members(), me, is_ready);
         reign.must_leave = step == Step::HandOver;
         match (step, replica.seat.move_generation) {
             (Step::Propose(members), _) => {
@@ -107,7 +107,7 @@ impl Group {
     }
 
     pub fn reseat(&mut self, node: &mut Surroundings, seat: Seat) {
-        if std::mem::replace(&mut self.replica.seat, seat).differs_from(&self.replica.seat) {
+        if std::mem::replace(&mut self.replica.seat, seat) != self.replica.seat {
             self.review_seat();
             self.seek_leader(node);
         }
@@ -179,7 +179,7 @@ impl Group {
 
     /// Who ought to lead instead of this member, and could.
     pub(super) fn successor(&self, node: &Surroundings) -> Option<ReplicaId> {
-        let target = &self.replica.seat.target.voters;
+        let target = &self.replica.seat.voters;
         let must_go = self.reign.as_ref()?.must_leave || node.peers.shuns_leadership || self.host.needs_repair();
         let mut willing = self.willing(node);
         if must_go {
@@ -188,14 +188,14 @@ impl Group {
         let is_steady = |member: &ReplicaId| node.peers.up[&member.node()].is_steady;
         willing
             .next()
-            .filter(|first| node.settings.aufor_leader_rebalance && Some(first) == target.first() && is_steady(first))
+            .filter(|first| node.settings.auto_leader_rebalance && Some(first) == target.first() && is_steady(first))
     }
 
     /// In the order of preference.
     fn willing(&self, node: &Surroundings) -> impl Iterator<Item = ReplicaId> {
         let takes_leadership =
             |member: &ReplicaId| node.peers.up.get(&member.node()).is_some_and(|peer| peer.takes_leadership);
-        let target = self.replica.seat.target.voters.iter().copied();
+        let target = self.replica.seat.voters.iter().copied();
         target.filter(|member| self.replica.in_sync.contains(member)).filter(takes_leadership)
     }
 
@@ -208,7 +208,7 @@ impl Group {
 
     pub(super) fn yield_to_preferred(&mut self, node: &mut Surroundings) {
         let first = self.willing(node).next();
-        if let Some(preferred) = first.filter(|first| Some(first) == self.replica.seat.target.voters.first()) {
+        if let Some(preferred) = first.filter(|first| Some(first) == self.replica.seat.voters.first()) {
             self.hand_over_to(node, preferred);
         }
     }

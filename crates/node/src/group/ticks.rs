@@ -20,7 +20,8 @@ impl Group {
             Some(_) => self.asleep_at.is_none(),
             None => {
                 consensus.is_voter()
-                    && (self.has_majority(node) || self.replica.seat.lost_among(consensus.members()).is_some())
+                    && (self.has_majority(node)
+                        || self.replica.seat.lost_among(&node.view.catalog, consensus.members()).is_some())
             }
         };
         has_part || !self.held.is_empty() || !self.receiving.is_idle() || self.host.needs_repair()
@@ -45,7 +46,7 @@ impl Group {
         }
         let consensus = &mut self.replica.consensus;
         if consensus.leader().is_none()
-            && let Some(lost) = self.replica.seat.lost_among(consensus.members())
+            && let Some(lost) = self.replica.seat.lost_among(&node.view.catalog, consensus.members())
         {
             consensus.outlive(lost);
         }
@@ -133,7 +134,7 @@ impl Group {
             None => *voter == me && (!node.peers.shuns_leadership || members.voters.len() == 1),
         };
         let mut candidates: Vec<_> = members.voters.iter().copied().filter(is_willing).collect();
-        let preferred = &self.replica.seat.target.voters;
+        let preferred = &self.replica.seat.voters;
         candidates.sort_by_key(|voter| preferred.iter().position(|one| one == voter).unwrap_or(usize::MAX));
         candidates
     }

@@ -55,8 +55,7 @@ impl PartitionHost {
             return produce.refuse_for_now(cx.node, group, Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, message));
         }
         let (majority, in_sync) = (cx.replica.consensus.members().majority(), cx.replica.in_sync.len());
-        let least_in_sync =
-            (self.topic.settings.min_in_sync_replicas as usize).min(cx.replica.seat.target.voters.len());
+        let least_in_sync = (self.topic.settings.min_in_sync_replicas as usize).min(cx.replica.seat.voters.len());
         let needed = if produce.wants_all_replicas { majority.max(least_in_sync) } else { majority };
         if in_sync < needed {
             let message = format!("{in_sync} of the partition's replicas are in sync, and {needed} are needed");
