@@ -48,8 +48,10 @@ pub struct Amnesia;
 pub struct Consensus {
     member: RawNode<Window>,
     persistence: Persistence,
-    /// Of the durable entries that are not applied yet.
+    /// Of the entries after the applied ones, as recovery would find them now.
     places: VecDeque<Place>,
+    /// Up to here those are the log's. Later ones are being replaced.
+    durable_index: u64,
     /// Committed, and durable here.
     committed_index: u64,
     /// The index and term of the last entry that was recovered.
@@ -94,6 +96,7 @@ impl Consensus {
             persistence: Persistence::new(recording, window.first_commit),
             member: RawNode::new(&config, window, &SILENT).expect("the config is valid"),
             places,
+            durable_index: recovered.0,
             committed_index: applied,
             recovered,
             has_unsent: false,
@@ -203,10 +206,12 @@ impl Consensus {
     /// The next committed entry, which counts as applied from now on.
     pub fn next_committed(&mut self) -> Option<DurableEntry> {
         let index = self.applied_index() + 1;
-        if index > self.committed_index || !(self.is_alone() || self.persistence.allows_applying(index)) {
+        if index > self.committed_index.min(self.durable_index)
+            || !(self.is_alone() || self.persistence.allows_applying(index))
+        {
             return None;
         }
-        let place = self.places.pop_front()?;
+        let place = self.places.pop_front().expect("a durable entry has a place");
         let entry = self.member.mut_store().apply_next();
         let entry = DurableEntry { term: entry.term, index, place, payload: payload_of(entry) };
         if let Some(members) = Members::in_payload(&entry.payload) {

@@ -23,7 +23,8 @@ enum Written {
     Commit(u64),
     /// With its index and term.
     Entry(u64, u64),
-    Truncated,
+    /// An entry at this index that was replaced on its way.
+    Truncated(u64),
 }
 
 /// A frame on its way to the disk.
@@ -81,8 +82,10 @@ impl Persistence {
 
     fn truncate(&mut self, from_index: u64) {
         for frame in &mut self.unpersisted {
-            if matches!(frame.written, Written::Entry(index, _) if index >= from_index) {
-                frame.written = Written::Truncated;
+            if let Written::Entry(index, _) = frame.written
+                && index >= from_index
+            {
+                frame.written = Written::Truncated(index);
             }
         }
     }
@@ -99,17 +102,21 @@ impl Consensus {
 
     /// Reports the oldest frame that was on its way as durable.
     pub fn persisted(&mut self, place: Place) {
-        let persistence = &mut self.persistence;
+        let (applied, persistence) = (self.applied_index(), &mut self.persistence);
         let Unpersisted { written, completes_ready } = persistence.unpersisted.pop_front().expect("a frame was sent");
+        if let Written::Entry(index, _) | Written::Truncated(index) = written {
+            self.places.truncate((index - applied - 1) as usize);
+            self.places.push_back(place);
+        }
         match written {
             Written::Vote => persistence.unpersisted_votes -= 1,
             Written::Commit(index) => persistence.durable_commit = index,
             // Entry by entry, so that a closed journal file seldom holds one that cannot be applied yet.
             Written::Entry(index, term) => {
-                self.places.push_back(place);
+                self.durable_index = index;
                 self.member.raft.on_persist_entries(index, term);
             }
-            Written::Truncated => {}
+            Written::Truncated(_) => {}
         }
         persistence.persisted_ready = completes_ready;
         self.member.on_persist_ready(completes_ready);
@@ -149,7 +156,7 @@ impl Consensus {
         }
         if let Some(first) = ready.entries().first() {
             if window.holds(first.index) {
-                self.places.truncate((first.index - window.standing.applied_index - 1) as usize);
+                self.durable_index = self.durable_index.min(first.index - 1);
                 persistence.truncate(first.index);
             }
             if persistence.recording == Recording::WithEntries {
