@@ -19,6 +19,7 @@ mod event;
 mod fault;
 mod footprint;
 mod group;
+pub mod handshake;
 mod host;
 mod note;
 mod packet;

@@ -82,6 +82,11 @@ impl Catalog {
         self.retired.contains(&directory)
     }
 
+    /// Whether this is or ever was a node.
+    pub fn has_known(&self, node: NodeId) -> bool {
+        self.nodes.iter().chain(&self.retired).any(|directory| directory.node() == node)
+    }
+
     pub fn is_founded(&self) -> bool {
         !self.coordinator_shards.is_empty()
     }
