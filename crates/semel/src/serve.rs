@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use server::{Address, Config, Error};
+use server::{Address, Config, Error, Peering, Seeds};
 use tokio::signal::unix::{SignalKind, signal};
 
 const WRONG_USAGE: u8 = 2;
@@ -22,6 +22,16 @@ pub struct Serve {
     /// This broker's id; a data directory keeps the one it was made with
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i32).range(0..))]
     node_id: i32,
+    /// Where to accept the cluster's other nodes; keep it on a private network
+    #[arg(long, value_name = "HOST:PORT")]
+    peer_listen: Option<Address>,
+    /// The nodes that found the cluster, this one among them; give all of them the same list
+    #[arg(long, value_name = "N@HOST:PORT,...", value_parser = peer, value_delimiter = ',', requires = "peer_listen")]
+    peers: Vec<(i32, Address)>,
+    /// Add this node to a running cluster, through the peer address of any of its nodes
+    #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address)]
+    #[arg(requires = "peer_listen", conflicts_with = "peers")]
+    join: Option<Address>,
     /// A setting under its Kafka name, such as num.partitions=3; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = name_and_value)]
     settings: Vec<(String, String)>,
@@ -29,7 +39,13 @@ pub struct Serve {
 
 fn reachable_address(text: &str) -> Result<Address, &'static str> {
     let address: Address = text.parse()?;
-    if address.is_wildcard() || address.port == 0 { Err("clients cannot connect to that") } else { Ok(address) }
+    if address.is_wildcard() || address.port == 0 { Err("nobody can connect to that") } else { Ok(address) }
+}
+
+fn peer(text: &str) -> Result<(i32, Address), &'static str> {
+    let (node, address) = text.split_once('@').ok_or("expected N@HOST:PORT, where N is a node's id")?;
+    let node = node.trim().parse().ok().filter(|node| *node >= 0).ok_or("a node's id is a number from 0")?;
+    Ok((node, reachable_address(address)?))
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -42,11 +58,24 @@ impl Serve {
         // A log that cannot be written, on a full disk for one, must not stop the broker.
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
         allow_many_connections();
-        let Self { data_dir, listen, advertise, node_id, settings } = self;
+        let Self { data_dir, listen, advertise, node_id, peer_listen, peers, join, settings } = self;
         let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
-        let Err(error) = server::serve(config, stop_signal()) else { return ExitCode::SUCCESS };
+        let seeds = match join {
+            Some(seed) => Seeds::Join(seed),
+            None if peers.is_empty() => Seeds::None,
+            None => Seeds::Peers(peers),
+        };
+        let outcome = match peer_listen {
+            Some(listen) => server::serve_among_peers(config, Peering { listen, seeds }, stop_signal()),
+            None => server::serve(config, stop_signal()),
+        };
+        let Err(error) = outcome else { return ExitCode::SUCCESS };
         tracing::error!("{error}");
-        if matches!(error, Error::Setting(_)) { ExitCode::from(WRONG_USAGE) } else { ExitCode::FAILURE }
+        if matches!(error, Error::Setting(_) | Error::PeerList(_)) {
+            ExitCode::from(WRONG_USAGE)
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }
 

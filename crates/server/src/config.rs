@@ -21,6 +21,44 @@ pub struct Config {
     pub settings: Given,
 }
 
+/// How a node takes part in a cluster.
+#[derive(Debug, Clone)]
+pub struct Peering {
+    /// Where to accept other nodes. Whoever reaches it is trusted.
+    pub listen: Address,
+    pub seeds: Seeds,
+}
+
+/// Where a node looks for its cluster.
+#[derive(Debug, Clone)]
+pub enum Seeds {
+    /// It is a cluster of one that others may join, unless a cluster that knows it dials it.
+    None,
+    /// The nodes that found the cluster, this one among them.
+    Peers(Vec<(NodeId, Address)>),
+    /// Any node of a running cluster.
+    Join(Address),
+}
+
+impl Seeds {
+    /// The error says what is wrong with the list of peers.
+    pub(crate) fn check(&self, me: NodeId) -> Result<(), String> {
+        let Self::Peers(peers) = self else { return Ok(()) };
+        for (position, (node, address)) in peers.iter().enumerate() {
+            if peers[..position].iter().any(|(earlier, _)| earlier == node) {
+                return Err(format!("lists node id {node} twice. Give each node an id of its own"));
+            }
+            if peers[..position].iter().any(|(_, earlier)| earlier == address) {
+                return Err(format!("lists the address {address} twice. Give each node an address of its own"));
+            }
+        }
+        if peers.iter().all(|(node, _)| *node != me) {
+            return Err(format!("does not list this node's id, {me}. Add it or correct --node-id, or use --join"));
+        }
+        Ok(())
+    }
+}
+
 /// `HOST:PORT`, with an IPv6 host in brackets.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Address {

@@ -6,7 +6,6 @@
 use std::{collections::VecDeque, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use node::Connection;
-use rules::transactions::ConnectionId;
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpStream, tcp::OwnedWriteHalf},
@@ -40,7 +39,7 @@ pub async fn serve(
     broker: Arc<Broker>,
     socket: TcpStream,
     client: SocketAddr,
-    id: ConnectionId,
+    connection: Arc<Connection>,
     stopping: watch::Receiver<()>,
 ) {
     let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
@@ -50,7 +49,6 @@ pub async fn serve(
     }
     let (reading, socket) = socket.into_split();
     let idle_ms = broker.settings.connection_idle_ms;
-    let connection = Arc::new(Connection::new(id));
     let mut session = Session {
         frames: Frames::new(reading, broker.request_memory.clone()),
         socket,

@@ -1,5 +1,6 @@
 use std::io;
 
+use node::{Fault, handshake::Cause};
 use rules::settings::SettingError;
 
 use crate::Address;
@@ -11,6 +12,14 @@ pub enum Error {
     Setting(#[from] SettingError),
     #[error("cannot listen on {address}: {cause}. Choose another address with --listen")]
     Listen { address: Address, cause: io::Error },
+    #[error("cannot listen on {address}: {cause}. Choose another address with --peer-listen")]
+    PeerListen { address: Address, cause: io::Error },
+    #[error("--peers {0}")]
+    PeerList(String),
+    #[error("the node at {by} refuses this one: {cause}")]
+    Refused { by: String, cause: Box<Cause> },
+    #[error(transparent)]
+    Retired(Box<Cause>),
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),
     #[error("the system gives no random numbers: {0}")]
@@ -18,5 +27,16 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
-    Node(#[from] node::Fault),
+    Node(#[from] Fault),
+}
+
+impl Error {
+    /// Whether the data directory no longer holds what was stored, so that only peers can restore the node.
+    pub(crate) fn is_damage(&self) -> bool {
+        match self {
+            Self::Store(error) => matches!(error, store::Error::Damaged(_)),
+            Self::Node(fault) => fault.needs_rebuild(),
+            _ => false,
+        }
+    }
 }

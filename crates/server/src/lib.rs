@@ -10,10 +10,13 @@ mod connection;
 mod engine;
 mod error;
 mod frames;
+mod host;
 mod listener;
+mod membership;
+mod peers;
 mod read_ahead;
 mod serve;
 
-pub use config::{Address, Config};
+pub use config::{Address, Config, Peering, Seeds};
 pub use error::Error;
-pub use serve::serve;
+pub use serve::{serve, serve_among_peers};

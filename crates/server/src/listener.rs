@@ -1,6 +1,6 @@
 //! Accepts connections, but never so many that storage runs out of open files.
 
-use std::{sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use rules::settings::Settings;
 use rustix::process::{Resource, getrlimit};
@@ -17,30 +17,44 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 const RESERVED_FILES: u64 = 48;
 /// For its readers.
 const RESERVED_FILES_PER_WORKER: u64 = 12;
+/// For the links of a hundred nodes, and for callers at the peer port.
+const RESERVED_FILES_FOR_PEERS: u64 = 240;
 
-pub async fn listen(Address { host, port }: &Address, settings: &Settings) -> std::io::Result<TcpListener> {
+pub async fn listen(address: &Address, settings: &Settings) -> io::Result<TcpListener> {
+    listen_with(address, settings.send_buffer_bytes.try_into().ok(), settings.receive_buffer_bytes.try_into().ok())
+        .await
+}
+
+/// The kernel tunes a buffer whose size is not given.
+pub async fn listen_with(
+    Address { host, port }: &Address,
+    send_buffer_bytes: Option<u32>,
+    receive_buffer_bytes: Option<u32>,
+) -> io::Result<TcpListener> {
     // Most clients try IPv4 first for a name that has both.
     let address = tokio::net::lookup_host((host.as_str(), *port)).await?.min_by_key(|address| address.is_ipv6());
-    let address = address.ok_or(std::io::ErrorKind::AddrNotAvailable)?;
+    let address = address.ok_or(io::ErrorKind::AddrNotAvailable)?;
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
     // Connections inherit these.
-    if let Ok(bytes) = settings.send_buffer_bytes.try_into() {
+    if let Some(bytes) = send_buffer_bytes {
         socket.set_send_buffer_size(bytes)?;
     }
-    if let Ok(bytes) = settings.receive_buffer_bytes.try_into() {
+    if let Some(bytes) = receive_buffer_bytes {
         socket.set_recv_buffer_size(bytes)?;
     }
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }
 
-pub async fn accept(listener: TcpListener, broker: &Arc<Broker>, workers: usize, stopping: &watch::Sender<()>) -> ! {
+pub fn reserved_files(workers: usize, has_peers: bool) -> u64 {
+    RESERVED_FILES + RESERVED_FILES_PER_WORKER * workers as u64 + if has_peers { RESERVED_FILES_FOR_PEERS } else { 0 }
+}
+
+pub async fn accept(listener: TcpListener, broker: &Arc<Broker>, reserved: u64, stopping: &watch::Sender<()>) -> ! {
     let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
-    let reserved = RESERVED_FILES + RESERVED_FILES_PER_WORKER * workers as u64;
     let limit = files.saturating_sub(reserved).clamp(1, broker.settings.max_connections as u64);
     let places = Arc::new(Semaphore::new(limit as usize));
-    let mut last_id = 0;
     loop {
         if places.available_permits() == 0 {
             tracing::warn!(
@@ -50,8 +64,8 @@ pub async fn accept(listener: TcpListener, broker: &Arc<Broker>, workers: usize,
         let place = places.clone().acquire_owned().await;
         match listener.accept().await {
             Ok((socket, peer)) => {
-                last_id += 1;
-                let served = connection::serve(broker.clone(), socket, peer, last_id, stopping.subscribe());
+                let numbered = broker.engine.cluster.new_connection();
+                let served = connection::serve(broker.clone(), socket, peer, numbered, stopping.subscribe());
                 tokio::spawn(async move {
                     served.await;
                     drop(place);

@@ -36,11 +36,11 @@ impl Output {
     }
 
     #[inline]
-    pub(crate) fn copy(&mut self, bytes: &[u8]) {
+    pub fn copy(&mut self, bytes: &[u8]) {
         self.copied.extend_from_slice(bytes);
     }
 
-    pub(crate) fn share(&mut self, chunk: &Bytes) {
+    pub fn share(&mut self, chunk: &Bytes) {
         if chunk.len() < SHARE_FROM_BYTES {
             return self.copy(chunk);
         }
@@ -49,7 +49,7 @@ impl Output {
     }
 
     /// Appends what `write` appends, after its length.
-    pub(crate) fn frame(&mut self, write: impl FnOnce(&mut Self)) {
+    pub fn frame(&mut self, write: impl FnOnce(&mut Self)) {
         self.reclaim();
         let prefix = self.copied.len();
         self.copy(&[0; 4]);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use node::{TopicView, View};
+use node::{Cluster, Leadership, TopicView, View};
 use rules::controller::{NewTopic, check_topic_name, is_internal_topic};
 use wire::{
     ErrorCode,
@@ -19,7 +19,7 @@ impl Serve for MetadataRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<MetadataResponse, Close> {
         let broker = call.broker();
         let mut topics = match self.topics.filter(|topics| call.version() > 0 || !topics.is_empty()) {
-            None => call.engine().view().topics().map(|topic| describe(topic)).collect(),
+            None => call.engine().view().topics().map(|topic| describe(&call.engine().cluster, topic)).collect(),
             Some(asked) => {
                 let may_create = self.allow_auto_topic_creation && broker.settings.auto_create_topics;
                 look_up(call, asked, may_create).await?
@@ -66,7 +66,7 @@ async fn look_up(
             _ if by_id(&topic) && call.version() < FIRST_WITH_LOOKUP_BY_ID => {
                 topics.push(refused(ErrorCode::INVALID_REQUEST, Some(name)))
             }
-            Some(found) => topics.push(describe(found)),
+            Some(found) => topics.push(describe(&call.engine().cluster, found)),
             None if by_id(&topic) => topics.push(refused(ErrorCode::UNKNOWN_TOPIC_ID, None)),
             None => {
                 let error_code = why_missing(&name);
@@ -85,7 +85,7 @@ async fn look_up(
         let topic = &mut topics[position];
         // Another client may have been first.
         match (view.topic_named(topic.name.as_deref().unwrap_or_default()), created) {
-            (Some(found), _) => *topic = describe(found),
+            (Some(found), _) => *topic = describe(&call.engine().cluster, found),
             (None, Err(refusal)) if refusal.code != ErrorCode::TOPIC_ALREADY_EXISTS => topic.error_code = refusal.code,
             (None, _) => {}
         }
@@ -97,8 +97,9 @@ fn why_missing(name: &str) -> ErrorCode {
     check_topic_name(name).map_or_else(|refusal| refusal.code, |()| ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)
 }
 
-fn describe(view: &TopicView) -> MetadataResponseTopic {
-    let partitions = (0..view.topic.partitions.len() as i32).map(|index| describe_partition(view, index)).collect();
+fn describe(cluster: &Cluster, view: &TopicView) -> MetadataResponseTopic {
+    let partitions =
+        (0..view.topic.partitions.len() as i32).map(|index| describe_partition(cluster, view, index)).collect();
     MetadataResponseTopic {
         name: Some(view.topic.name.clone()),
         topic_id: view.topic.id,
@@ -107,14 +108,15 @@ fn describe(view: &TopicView) -> MetadataResponseTopic {
     }
 }
 
-fn describe_partition(view: &TopicView, partition_index: i32) -> MetadataResponsePartition {
+fn describe_partition(cluster: &Cluster, view: &TopicView, partition_index: i32) -> MetadataResponsePartition {
     let replicas = &view.topic.partitions[partition_index as usize].replicas;
     let replica_nodes: Vec<_> = replicas.iter().map(|replica| replica.node()).collect();
-    let (error_code, leader_id, leader_epoch) = match view.leader_epoch(partition_index) {
-        Some(epoch) => (ErrorCode::NONE, replica_nodes[0], epoch),
-        None => (ErrorCode::LEADER_NOT_AVAILABLE, -1, -1),
+    let leadership = view.group(partition_index).and_then(|group| cluster.leadership(group));
+    let (error_code, leader_id, leader_epoch, isr_nodes) = match leadership {
+        Some(Leadership { leader: Some(leader), epoch, in_sync }) => (ErrorCode::NONE, leader, epoch, in_sync),
+        _ => (ErrorCode::LEADER_NOT_AVAILABLE, -1, -1, Vec::new()),
     };
-    let (isr_nodes, offline_replicas) = (replica_nodes.clone(), Vec::new());
+    let offline_replicas = replica_nodes.iter().copied().filter(|node| !cluster.is_up(*node)).collect();
     MetadataResponsePartition {
         error_code,
         partition_index,
@@ -141,11 +143,18 @@ impl Serve for DescribeTopicPartitionsRequest {
             names = view.topics().map(|view| view.topic.name.as_str()).collect();
         }
         let names = names.into_iter().filter(|name| cursor.is_none_or(|at| *name >= at.topic_name.as_str()));
-        Ok(page(&view, names, cursor, self.response_partition_limit.clamp(1, MAX_PAGE_PARTITIONS)))
+        Ok(page(
+            &call.engine().cluster,
+            &view,
+            names,
+            cursor,
+            self.response_partition_limit.clamp(1, MAX_PAGE_PARTITIONS),
+        ))
     }
 }
 
 fn page<'a>(
+    cluster: &Cluster,
     view: &View,
     names: impl Iterator<Item = &'a str>,
     cursor: Option<&Cursor>,
@@ -163,7 +172,9 @@ fn page<'a>(
         if room > 0 {
             response.topics.push(DescribeTopicPartitionsResponseTopic {
                 topic_id: topic.topic.id,
-                partitions: (first..end).map(|index| page_partition(describe_partition(topic, index))).collect(),
+                partitions: (first..end)
+                    .map(|index| page_partition(describe_partition(cluster, topic, index)))
+                    .collect(),
                 topic_authorized_operations: operations::ON_TOPIC,
                 ..page_refusal(name, ErrorCode::NONE)
             });

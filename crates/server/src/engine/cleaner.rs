@@ -8,7 +8,7 @@ use std::{
 use node::{Cleaner, CleanerShell, Event, Reply};
 use tokio::runtime::Handle;
 
-use super::{Chore, Engine, reply_channel};
+use super::{Chore, Engine};
 use crate::clock::{millis, now_ms};
 
 impl CleanerShell for Engine {
@@ -17,9 +17,7 @@ impl CleanerShell for Engine {
     }
 
     async fn ask<T: Send + 'static>(&self, worker: usize, event: impl FnOnce(Reply<T>) -> Event) -> Option<T> {
-        let (reply, pending) = reply_channel();
-        self.mailboxes[worker].send(event(reply));
-        pending.await.ok()
+        self.mailboxes[worker].ask(event).await.ok()
     }
 
     fn close_journal_file(&self) {

@@ -13,7 +13,10 @@ use std::{
 
 use journal::JournalQueue;
 use mover::Chore;
-use node::{CONTROLLER, Command, ControllerCommand, Event, PartitionCommand, PartitionState, Reply, TopicView, View};
+use node::{
+    CONTROLLER, Cluster, Command, ControllerCommand, Dispatch, Event, PartitionCommand, PartitionState, Reply,
+    TopicView, View,
+};
 use parking_lot::RwLock;
 use rules::Refusal;
 pub use running::Running;
@@ -21,6 +24,8 @@ use store::{GroupId, JournalFiles, Reader, Room};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use wire::ErrorCode;
 use workers::{Gathering, Mailbox};
+
+use crate::peers::Links;
 
 /// Room also comes and goes with the disk's free space, which nothing announces.
 const ROOM_POLL: Duration = Duration::from_millis(100);
@@ -30,6 +35,8 @@ pub type Pending<T> = oneshot::Receiver<T>;
 
 pub struct Engine {
     pub reader: Reader,
+    pub cluster: Arc<Cluster>,
+    pub links: Links,
     mailboxes: Vec<Mailbox>,
     view: RwLock<Arc<View>>,
     journal: Arc<JournalQueue>,
@@ -46,6 +53,11 @@ impl Engine {
 
     fn mailbox_of(&self, group: GroupId) -> &Mailbox {
         &self.mailboxes[node::owner_of(group, self.mailboxes.len())]
+    }
+
+    pub fn dispatch(&self, Dispatch { packets, events }: Dispatch) {
+        self.links.send(packets);
+        events.into_iter().for_each(|(worker, event)| self.mailboxes[worker].send(event));
     }
 
     /// Sends the command at once, so that commands keep their order however they are awaited.
@@ -83,6 +95,11 @@ impl Engine {
 
     pub async fn until_serving(&self) {
         let _ = self.ask_controller(ControllerCommand::WhenServing).await;
+    }
+
+    /// For a node that leads them all.
+    pub async fn until_all_led(&self) {
+        self.until_serving().await;
         for topic in self.view().topics() {
             self.until_led(topic).await;
         }
@@ -108,9 +125,13 @@ impl Engine {
         }
     }
 
+    pub fn is_disk_full(&self) -> bool {
+        self.files.room() == Room::DiskFull
+    }
+
     /// On a full disk the journal's last file is kept for deletions and elections. Until then readers may join groups.
     pub fn is_on_reserve(&self) -> bool {
-        self.files.room() == Room::DiskFull && !self.files.has_spare()
+        self.is_disk_full() && !self.files.has_spare()
     }
 
     /// Leave to send this much to the journal. Keep it until that is durable.

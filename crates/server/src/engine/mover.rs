@@ -8,7 +8,7 @@ use std::{
 use node::Event;
 use store::{Handover, Mover, SegmentId};
 
-use super::{Engine, reply_channel};
+use super::{Engine, Mailbox};
 
 /// After a move that found the disk full, or groups still recovering.
 const RETRY: Duration = Duration::from_millis(500);
@@ -63,11 +63,7 @@ fn move_closed_files(engine: &Engine, mover: &mut Mover, even_if_none: bool) -> 
 }
 
 fn collect(engine: &Engine, through_journal_file: u64) -> Option<Handover> {
-    let ask = |mailbox: &super::Mailbox| {
-        let (reply, pending) = reply_channel();
-        mailbox.send(Event::Collect { through_journal_file, reply });
-        pending
-    };
+    let ask = |mailbox: &Mailbox| mailbox.ask(|reply| Event::Collect { through_journal_file, reply });
     let mut whole = Handover::default();
     for pending in engine.mailboxes.iter().map(ask).collect::<Vec<_>>() {
         let Handover { groups, forgotten } = pending.blocking_recv().ok()??;

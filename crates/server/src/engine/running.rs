@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use node::{Cleaner, Worker};
+use node::{Cleaner, Cluster, Worker};
 use rules::settings::Settings;
 use store::Store;
 use tokio::sync::{
@@ -28,12 +28,20 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn start(store: Store, settings: &Arc<Settings>, workers: usize, seed: u64) -> Result<Self, Error> {
-        let Store { identity, journal, files, mover, reader, groups } = store;
+    pub fn start(
+        store: Store,
+        cluster: Arc<Cluster>,
+        settings: &Arc<Settings>,
+        workers: usize,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let Store { journal, files, mover, reader, groups, .. } = store;
         let (mailboxes, inboxes): (_, Vec<_>) = (0..workers).map(|_| workers::mailbox()).unzip();
         let (chore_sender, chores) = mpsc::channel();
         let engine = Arc::new(Engine {
             reader,
+            cluster,
+            links: Default::default(),
             mailboxes,
             view: Default::default(),
             journal: Arc::new(journal::JournalQueue::new(journal)),
@@ -59,7 +67,7 @@ impl Running {
             let runtime = tokio::runtime::Handle::current();
             spawn("cleaner", Box::new(|engine| cleaner::run(engine, cleaner, runtime, running)))?;
         }
-        let workers = Worker::start_all(workers, &identity, groups, settings, now_ms(), seed).into_iter().zip(inboxes);
+        let workers = Worker::start_all(&engine.cluster, groups, settings, now_ms(), seed).into_iter().zip(inboxes);
         let workers = workers.map(|(worker, inbox)| {
             let (engine, report) = (engine.clone(), reporter());
             tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await) }).abort_handle()

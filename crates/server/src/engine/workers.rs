@@ -2,13 +2,13 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use node::{Effects, Event, Worker};
+use node::{Effects, Event, Reply, Worker};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel},
     time::{Instant, sleep},
 };
 
-use super::{Chore, Engine, journal::Starter};
+use super::{Chore, Engine, Pending, journal::Starter, reply_channel};
 use crate::{
     Error,
     clock::{millis, now_ms},
@@ -55,13 +55,19 @@ impl Mailbox {
         self.send_within(None, event);
     }
 
+    pub fn ask<T: Send + 'static>(&self, event: impl FnOnce(Reply<T>) -> Event) -> Pending<T> {
+        let (reply, pending) = reply_channel();
+        self.send(event(reply));
+        pending
+    }
+
     pub fn send_within(&self, gathering: Option<Gathering>, event: Event) {
         // A worker is gone only while the node stops.
         let _ = self.0.send(Letter { event, gathering });
     }
 }
 
-pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiver<Letter>) -> Result<(), Error> {
+pub async fn run(engine: &Arc<Engine>, mut worker: Worker, mut inbox: UnboundedReceiver<Letter>) -> Result<(), Error> {
     let is_alone = engine.mailboxes.len() == 1;
     let mut letters: Vec<Letter> = Vec::new();
     let mut alarm = pin!(sleep(Duration::ZERO));
@@ -95,8 +101,8 @@ pub async fn run(engine: &Engine, mut worker: Worker, mut inbox: UnboundedReceiv
     }
 }
 
-fn carry_out(engine: &Engine, effects: Effects, gathering: Option<Gathering>) {
-    let Effects { frames, changes, messages, deletions, answers } = effects;
+fn carry_out(engine: &Arc<Engine>, effects: Effects, gathering: Option<Gathering>) {
+    let Effects { frames, changes, messages, packets, errands, wants_checkpoint, deletions, answers } = effects;
     if !frames.is_empty() {
         engine.journal.push(frames);
     }
@@ -106,6 +112,18 @@ fn carry_out(engine: &Engine, effects: Effects, gathering: Option<Gathering>) {
     }
     for (group, command) in messages {
         engine.mailbox_of(group).send_within(gathering.clone(), Event::Command(group, command));
+    }
+    // Before this node's journal is written, so that its followers sync at the same time.
+    engine.links.send(packets);
+    for errand in errands {
+        let engine = engine.clone();
+        tokio::task::spawn_blocking(move || {
+            let (group, event) = errand.run(&engine.reader);
+            engine.mailbox_of(group).send(event);
+        });
+    }
+    if wants_checkpoint {
+        engine.give_mover(Chore::Checkpoint);
     }
     if !deletions.is_empty() {
         engine.give_mover(Chore::Delete(deletions));

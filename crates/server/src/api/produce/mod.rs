@@ -72,6 +72,7 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
                 Command::Partition(PartitionCommand::Produce(Produce {
                     transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
                     batch,
+                    wants_all_replicas: request.acks == -1,
                     connection: peer.connection.clone(),
                     reply: Box::new(|outcome| {
                         drop(admission);

@@ -1,0 +1,186 @@
+//! A node's run on one open store: elect its groups, accept clients, and stop cleanly.
+
+use std::{
+    future::pending,
+    net::SocketAddr,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Waker},
+    time::{Duration, Instant},
+};
+
+use node::{
+    Cluster, Fault,
+    handshake::{Cause, Hello},
+};
+use rules::settings::Settings;
+use store::{FileSystem, Identity, Store};
+use tokio::{net::TcpListener, sync::watch, time::timeout};
+use uuid::Uuid;
+
+use crate::{
+    Address, Config, Error,
+    broker::Broker,
+    engine::Running,
+    listener::{accept, listen, reserved_files},
+    peers::{Door, Mesh},
+};
+
+/// How long a stop waits for the writes in progress to be answered.
+const DRAIN: Duration = Duration::from_secs(2);
+
+/// The request to stop, which can be asked about again once it has come.
+pub struct Stop<'a>(Option<Pin<&'a mut dyn Future<Output = ()>>>);
+
+impl<'a> Stop<'a> {
+    pub fn new(request: Pin<&'a mut dyn Future<Output = ()>>) -> Self {
+        Self(Some(request))
+    }
+
+    pub fn is_requested(&mut self) -> bool {
+        self.0.take_if(|request| request.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready());
+        self.0.is_none()
+    }
+
+    pub async fn requested(&mut self) {
+        if let Some(request) = &mut self.0 {
+            request.await;
+        }
+        self.0 = None;
+    }
+}
+
+/// What outlasts a store that is set aside and rebuilt.
+pub struct Host {
+    pub config: Config,
+    pub settings: Arc<Settings>,
+    pub disk: Arc<FileSystem>,
+    workers: usize,
+    /// With the port that was bound.
+    address: SocketAddr,
+    started: Instant,
+}
+
+impl Host {
+    pub async fn prepare(
+        config: Config,
+        settings: Arc<Settings>,
+        workers: usize,
+    ) -> Result<(Self, TcpListener), Error> {
+        let started = Instant::now();
+        let disk = Arc::new(FileSystem::lock(&config.data_dir)?);
+        // Clients that come during recovery wait in the backlog, and are not turned away.
+        let cannot_listen = |cause| Error::Listen { address: config.listen.clone(), cause };
+        let listener = listen(&config.listen, &settings).await.map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        Ok((Self { config, settings, disk, workers, address, started }, listener))
+    }
+
+    pub async fn listen_again(&self) -> Result<TcpListener, Error> {
+        let address = Address { port: self.address.port(), ..self.config.listen.clone() };
+        listen(&address, &self.settings).await.map_err(|cause| Error::Listen { address, cause })
+    }
+
+    pub fn advertised(&self) -> Address {
+        let Config { advertise, listen, .. } = self.config.clone();
+        advertise.unwrap_or(Address { port: self.address.port(), ..listen })
+    }
+
+    pub fn journal_bytes(&self) -> u64 {
+        self.settings.journal_bytes as u64
+    }
+
+    pub fn fresh_identity(&self) -> Result<Identity, Error> {
+        let random_id = || getrandom::u64().and_then(|high| Ok(Uuid::from_u64_pair(high >> 1, getrandom::u64()?)));
+        Ok(Identity {
+            cluster_id: random_id()?,
+            node_id: self.config.node_id,
+            directory_id: random_id()?,
+            salt: getrandom::u64()?,
+            has_joined: false,
+        })
+    }
+
+    /// A node among peers has the hello that admitted it, and its peer port.
+    pub async fn run(
+        &self,
+        store: Store,
+        listener: TcpListener,
+        peers: Option<(Hello, Arc<Door>)>,
+        stop: &mut Stop<'_>,
+    ) -> Result<(), Error> {
+        let Self { config, settings, workers, .. } = self;
+        let journal_entries: usize = store.groups.values().map(|group| group.entries.len()).sum();
+        let identity = store.identity;
+        let cluster = match &peers {
+            Some((Hello { node, peers, boot, .. }, _)) => Cluster::among_peers(
+                &identity,
+                *workers,
+                settings,
+                node.clone(),
+                peers.keys().copied().collect(),
+                *boot,
+            ),
+            None => Cluster::alone(&identity, *workers, settings),
+        };
+        let mut running = Running::start(store, cluster, settings, *workers, getrandom::u64()?)?;
+        let engine = running.engine.clone();
+        let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door));
+        let broker =
+            Broker::new(engine.clone(), &identity, self.advertised(), settings.clone(), config.settings.clone());
+        let (broker, (stopping, _)) = (Arc::new(broker), watch::channel(()));
+
+        let serving = async {
+            match &mesh {
+                Some(mesh) => mesh.until_serving().await,
+                None => engine.until_all_led().await,
+            }
+            self.log_start(&broker, journal_entries);
+            accept(listener, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await
+        };
+        let stopped = async {
+            stop.requested().await;
+            tracing::info!("stopping");
+            if let Some(mesh) = &mesh {
+                mesh.hand_over().await;
+            }
+        };
+        let retired = async { if let Some(mesh) = &mesh { mesh.retired().await } else { pending().await } };
+        let outcome = tokio::select! {
+            biased;
+            () = stopped => Ok(()),
+            error = running.fault() => match error {
+                Error::Node(Fault::Retired { node, is_replaced }) => retire(Cause::retirement(node, is_replaced)),
+                error => Err(error),
+            },
+            cause = retired => retire(cause),
+            never = serving => never,
+        };
+        stopping.send_replace(());
+        if outcome.is_ok() {
+            let _ = timeout(DRAIN, stopping.closed()).await;
+        }
+        if let Some(mesh) = mesh {
+            mesh.close();
+        }
+        let stopped = match running.stop().await {
+            Err(Error::Node(Fault::Retired { .. })) => Ok(()),
+            stopped => stopped,
+        };
+        outcome.and(stopped).inspect(|()| tracing::info!("stopped"))
+    }
+
+    fn log_start(&self, Broker { engine, cluster_id, .. }: &Broker, journal_entries: usize) {
+        let view = engine.view();
+        let (topics, partitions) = (view.topics().count(), view.catalog.partition_count());
+        let (directory, elapsed) = (&self.config.data_dir, self.started.elapsed());
+        tracing::info!(?directory, cluster = cluster_id, topics, partitions, journal_entries, ?elapsed, "recovered");
+        tracing::info!("listening on {}", self.address);
+    }
+}
+
+fn retire(cause: Cause) -> Result<(), Error> {
+    let Cause::Removed { node } = cause else { return Err(Error::Retired(cause.into())) };
+    tracing::info!("node {node} was removed from the cluster, and its data directory may be deleted");
+    Ok(())
+}

@@ -1,0 +1,207 @@
+//! A running node among its peers: whom it keeps links to, and the tick that all its groups share.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use node::{
+    CONTROLLER, TICK_MS,
+    handshake::{Cause, Doorkeeper, Hello, PeerList},
+};
+use parking_lot::Mutex;
+use rules::{
+    NodeId,
+    controller::{Catalog, NodeInfo},
+};
+use tokio::{
+    sync::{Notify, SetOnce, oneshot},
+    task::{AbortHandle, JoinSet},
+    time::{sleep, timeout},
+};
+use uuid::Uuid;
+
+use super::{greeting::Door, incoming, links::Link, metronome, outgoing};
+use crate::{clock::millis, engine::Engine};
+
+const POLL: Duration = Duration::from_millis(5);
+const REPORT_EVERY: Duration = Duration::from_secs(10);
+const CONTROLLER_PATIENCE: Duration = Duration::from_secs(1);
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(3);
+/// For clients to be told of the new leaders, which is quicker than finding a closed connection.
+const FAREWELL: Duration = Duration::from_millis(200);
+
+/// A peer whose link to this node is open.
+struct Guest {
+    info: NodeInfo,
+    /// Dropping it closes the link.
+    presence: oneshot::Sender<Infallible>,
+}
+
+pub struct Mesh {
+    pub(super) engine: Arc<Engine>,
+    pub(super) doorkeeper: Doorkeeper,
+    pub(super) node_id: NodeId,
+    listed: PeerList,
+    started: Instant,
+    guests: Mutex<BTreeMap<NodeId, Guest>>,
+    guests_changed: Notify,
+    is_stopping: AtomicBool,
+    retirement: SetOnce<Cause>,
+    closing: Notify,
+}
+
+impl Mesh {
+    pub fn start(engine: Arc<Engine>, me: Hello, cluster_id: Uuid, door: Arc<Door>) -> Arc<Self> {
+        let mesh = Arc::new(Self {
+            engine,
+            node_id: me.node_id(),
+            listed: me.peers.clone(),
+            doorkeeper: Doorkeeper::new(me, cluster_id),
+            started: Instant::now(),
+            guests: Mutex::default(),
+            guests_changed: Notify::new(),
+            is_stopping: false.into(),
+            retirement: SetOnce::new(),
+            closing: Notify::new(),
+        });
+        tokio::spawn(mesh.clone().run(door));
+        mesh
+    }
+
+    /// Closes every link, and leaves the peer port to its next user.
+    pub fn close(&self) {
+        self.closing.notify_one();
+    }
+
+    /// Completes if a peer says that this node's directory is retired.
+    pub async fn retired(&self) -> Cause {
+        self.retirement.wait().await.clone()
+    }
+
+    async fn run(self: Arc<Self>, door: Arc<Door>) {
+        let (mut diallers, mut callers) = (Diallers::default(), JoinSet::new());
+        let (mut ticks, mut generation, mut shuns) = (metronome(millis(TICK_MS)), None, false);
+        let Engine { cluster, .. } = &*self.engine;
+        loop {
+            tokio::select! {
+                _ = ticks.tick() => {
+                    let catalog = &self.engine.view().catalog;
+                    if generation.replace(catalog.generation()) != generation {
+                        self.review(catalog, &mut diallers);
+                    }
+                    if shuns != (self.is_stopping.load(Relaxed) || self.engine.is_disk_full()) {
+                        shuns = !shuns;
+                        self.engine.dispatch(cluster.shun_leadership(shuns));
+                    }
+                    self.engine.dispatch(cluster.tick(diallers.by_node.keys().copied()));
+                }
+                () = self.guests_changed.notified() => self.review(&self.engine.view().catalog, &mut diallers),
+                caller = door.accept() => drop(callers.spawn(incoming::serve(self.clone(), caller))),
+                Some(_) = callers.join_next() => {}
+                Some(ended) = diallers.tasks.join_next() => drop(ended.map(|cause| self.retirement.set(cause))),
+                // The engine may outlive this by a client's request, and the sockets must not.
+                () = self.closing.notified() => return self.engine.links.0.write().clear(),
+            }
+        }
+    }
+
+    pub async fn until_serving(&self) {
+        while timeout(REPORT_EVERY, self.engine.until_serving()).await.is_err() {
+            tracing::warn!(
+                "not serving clients until all founding nodes are up, and this one has heard from its cluster"
+            );
+        }
+        // So that a client's first Metadata names a controller, if there is one.
+        let is_led = || self.engine.cluster.leadership(CONTROLLER).is_some_and(|known| known.leader.is_some());
+        poll_until(CONTROLLER_PATIENCE, is_led).await;
+    }
+
+    /// Gives this node's leaderships to others, as far as they take them.
+    pub async fn hand_over(&self) {
+        let cluster = &self.engine.cluster;
+        self.is_stopping.store(true, Relaxed);
+        self.engine.dispatch(cluster.shun_leadership(true));
+        poll_until(HANDOVER_PATIENCE, || cluster.shared_leaderships() == 0).await;
+        match cluster.shared_leaderships() {
+            0 if self.guests.lock().is_empty() => {}
+            0 => sleep(FAREWELL).await,
+            kept => tracing::warn!("{kept} leaderships were not taken over in time, and are left to elections"),
+        }
+    }
+
+    pub(super) fn hello(&self, to: NodeId) -> Hello {
+        self.doorkeeper.hello(to, self.started.elapsed().as_millis() as i64)
+    }
+
+    /// The likeliest first. Any of them may be out of date.
+    pub(super) fn addresses_of(&self, node: NodeId) -> Vec<String> {
+        let greeted = self.guests.lock().get(&node).map(|guest| guest.info.peer_address.clone());
+        let catalogued = self.engine.view().catalog.node(node).map(|info| info.peer_address.clone());
+        let mut seen = BTreeSet::new();
+        let known = [greeted, catalogued, self.listed.get(&node).cloned()];
+        known.into_iter().flatten().filter(|address| seen.insert(address.clone())).collect()
+    }
+
+    /// Closes the node's earlier link. What is returned completes when this one must close.
+    pub(super) fn take_guest(&self, info: &NodeInfo) -> oneshot::Receiver<Infallible> {
+        let (presence, dismissed) = oneshot::channel();
+        self.guests.lock().insert(info.id.node(), Guest { info: info.clone(), presence });
+        self.guests_changed.notify_one();
+        if let Some(link) = self.engine.links.0.read().get(&info.id.node()) {
+            link.called.notify_one();
+        }
+        dismissed
+    }
+
+    pub(super) fn guest_left(&self, node: NodeId, dismissed: oneshot::Receiver<Infallible>) {
+        drop(dismissed);
+        self.dismiss(|guest| guest.info.id.node() == node && guest.presence.is_closed());
+        self.guests_changed.notify_one();
+    }
+
+    fn dismiss(&self, is_unwanted: impl Fn(&Guest) -> bool) {
+        for (node, _) in self.guests.lock().extract_if(.., |_, guest| is_unwanted(guest)) {
+            self.engine.dispatch(self.engine.cluster.disconnected(node));
+        }
+    }
+
+    /// Keeps links to the catalog's nodes, to listed ones that it has not met, and to guests that it does not know yet.
+    fn review(self: &Arc<Self>, catalog: &Catalog, diallers: &mut Diallers) {
+        self.dismiss(|guest| catalog.is_retired(guest.info.id));
+        let mut wanted: BTreeSet<_> = catalog.nodes().iter().map(|directory| directory.node()).collect();
+        wanted.extend(self.listed.keys().filter(|node| !catalog.has_known(**node)));
+        wanted.extend(self.guests.lock().keys());
+        wanted.remove(&self.node_id);
+
+        let mut links = self.engine.links.0.write();
+        links.retain(|node, _| wanted.contains(node));
+        diallers.by_node.extract_if(.., |node, _| !wanted.contains(node)).for_each(|(_, task)| task.abort());
+        for node in wanted {
+            let link: &Arc<Link> = links.entry(node).or_default();
+            link.close_if(|directory| catalog.is_retired(directory));
+            let start = || diallers.tasks.spawn(outgoing::keep(self.clone(), node, link.clone()));
+            diallers.by_node.entry(node).or_insert_with(start);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Diallers {
+    tasks: JoinSet<Cause>,
+    by_node: BTreeMap<NodeId, AbortHandle>,
+}
+
+async fn poll_until(patience: Duration, holds: impl Fn() -> bool) {
+    let polling = async {
+        while !holds() {
+            sleep(POLL).await;
+        }
+    };
+    let _ = timeout(patience, polling).await;
+}
