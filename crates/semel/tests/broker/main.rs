@@ -15,6 +15,8 @@
 //! `differences` goes to that broker as well, and is meant to fail there. The other modules
 //! control the process, so they always run Semel.
 
+#[cfg(target_os = "linux")]
+mod cluster;
 mod compaction;
 mod conformance;
 mod differences;

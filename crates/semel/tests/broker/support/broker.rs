@@ -1,8 +1,8 @@
 //! A running broker with one connection to it.
 
+use std::env;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use rustix::process::Signal;
 
@@ -87,19 +87,12 @@ impl Semel {
         self.delete_topic(&filler.topic).unwrap();
     }
 
-    /// The data directory's files that have this extension, in order of name.
     pub fn files(&self, extension: &str) -> Vec<PathBuf> {
-        let folders = ["journal", "segments"].map(|folder| fs::read_dir(self.launcher.data().join(folder)).unwrap());
-        let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
-        let mut files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
-        files.sort();
-        files
+        self.launcher.files(extension)
     }
 
-    /// Those of the partition's topic.
     pub fn files_of(&self, partition: &Partition, extension: &str) -> Vec<PathBuf> {
-        let topic_id = partition.topic_id.simple().to_string();
-        self.files(extension).into_iter().filter(|path| path.to_string_lossy().contains(&topic_id)).collect()
+        self.launcher.files_of(partition, extension)
     }
 }
 

@@ -34,11 +34,15 @@ struct Socket {
 
 impl Socket {
     fn open(address: &str) -> Arc<Self> {
-        let stream = TcpStream::connect(address).unwrap();
-        stream.set_nodelay(true).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.set_write_timeout(Some(PATIENCE)).unwrap();
-        Arc::new(Self { stream, last_correlation_id: 0.into(), answered: Mutex::default() })
+        Self::try_open(address, PATIENCE).unwrap()
+    }
+
+    fn try_open(address: &str, patience: Duration) -> io::Result<Arc<Self>> {
+        let stream = TcpStream::connect(address)?;
+        stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(patience))?;
+        stream.set_write_timeout(Some(patience))?;
+        Ok(Arc::new(Self { stream, last_correlation_id: 0.into(), answered: Mutex::default() }))
     }
 }
 
@@ -52,7 +56,13 @@ pub struct Pending<R> {
 
 impl Client {
     pub fn of_semel(address: &str) -> Self {
-        Self { address: address.into(), is_kafka: false, socket: Socket::open(address), versions: BTreeMap::new() }
+        Self::impatient(address, PATIENCE).unwrap()
+    }
+
+    /// For a broker that may be dead or frozen. A late reply counts as a lost connection.
+    pub fn impatient(address: &str, patience: Duration) -> io::Result<Self> {
+        let socket = Socket::try_open(address, patience)?;
+        Ok(Self { address: address.into(), is_kafka: false, socket, versions: BTreeMap::new() })
     }
 
     pub fn of_kafka(address: &str) -> Self {

@@ -25,6 +25,10 @@ pub struct Member {
 }
 
 impl Member {
+    pub fn outsider_to_new_group() -> Self {
+        Self { group: unique_name(), id: String::new(), instance_id: None, generation: -1 }
+    }
+
     /// Someone who names this member's group and claims no place in it.
     pub fn outsider(&self) -> Self {
         Self { group: self.group.clone(), id: String::new(), instance_id: None, generation: -1 }
@@ -74,7 +78,7 @@ impl Member {
 impl Client {
     /// An outsider to a group that does not exist yet.
     pub fn new_group(&self) -> Member {
-        let outsider = Member { group: unique_name(), id: String::new(), instance_id: None, generation: -1 };
+        let outsider = Member::outsider_to_new_group();
         self.find_coordinator(0, &outsider.group).unwrap();
         self.let_kafka_catch_up("the coordinator has loaded", || {
             self.heartbeat(&outsider) == Err(ErrorCode::UNKNOWN_MEMBER_ID)

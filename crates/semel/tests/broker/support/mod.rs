@@ -3,6 +3,8 @@
 mod batches;
 mod broker;
 mod client;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod groups;
 mod offsets;
 mod process;
@@ -17,9 +19,11 @@ use std::time::{Duration, Instant, SystemTime};
 pub use batches::{Producer, batch, batch_at, forge, offsets_and_values};
 pub use broker::{Broker, Semel};
 pub use client::{Client, Pending};
+#[cfg(target_os = "linux")]
+pub use cluster::{Cluster, Node, Port, Router, Target};
 pub use groups::Member;
 pub use offsets::{offset_fetch_request, staging_request};
-pub use process::Launcher;
+pub use process::{Launcher, Process};
 pub use reading::Isolation::{Committed, Uncommitted};
 pub use reading::{EARLIEST, Fetched, LATEST, MAX_TIMESTAMP, fetch_request, first_partition};
 pub use topics::{Partition, new_topic};

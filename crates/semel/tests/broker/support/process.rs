@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use super::eventually;
+use super::{Partition, eventually};
 
 /// How to start a broker, any number of times, on one data directory.
 pub struct Launcher {
@@ -49,16 +49,37 @@ impl Launcher {
         self.directory.path().join("data")
     }
 
+    /// The data directory's files that have this extension, in order of name.
+    pub fn files(&self, extension: &str) -> Vec<PathBuf> {
+        let folders = ["journal", "segments"].map(|folder| fs::read_dir(self.data().join(folder)).unwrap());
+        let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+        let mut files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
+        files.sort();
+        files
+    }
+
+    /// Those of the partition's topic.
+    pub fn files_of(&self, partition: &Partition, extension: &str) -> Vec<PathBuf> {
+        let topic_id = partition.topic_id.simple().to_string();
+        self.files(extension).into_iter().filter(|path| path.to_string_lossy().contains(&topic_id)).collect()
+    }
+
     pub fn spawn(&self) -> Process {
         self.spawn_on("127.0.0.1:0")
     }
 
     pub fn spawn_on(&self, address: &str) -> Process {
+        self.spawn_with(address, &[])
+    }
+
+    /// With more arguments, for this start only.
+    pub fn spawn_with(&self, address: &str, more: &[String]) -> Process {
         let (_, log) = tempfile::NamedTempFile::new_in(&self.directory).unwrap().keep().unwrap();
         let child = Command::new(env!("CARGO_BIN_EXE_semel"))
             .args(["serve", "--listen", address, "--data-dir"])
             .arg(self.data())
             .args(&self.arguments)
+            .args(more)
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::null())
             .stderr(File::create(&log).unwrap())

@@ -37,6 +37,19 @@ pub fn fetch_request(positions: &[(&Partition, i64)], isolation: Isolation) -> F
     FetchRequest { min_bytes: 1, isolation_level: isolation as i8, topics, ..Default::default() }
 }
 
+pub(super) fn list_offsets_request(
+    partition: &Partition,
+    timestamp: i64,
+    isolation: Isolation,
+    current_leader_epoch: i32,
+) -> ListOffsetsRequest {
+    let asked =
+        ListOffsetsPartition { partition_index: partition.index, current_leader_epoch, timestamp, max_num_offsets: 1 };
+    let topics = vec![ListOffsetsTopic { name: partition.topic.clone(), partitions: vec![asked] }];
+
+    ListOffsetsRequest { replica_id: -1, isolation_level: isolation as i8, topics, timeout_ms: 30_000 }
+}
+
 /// One partition of a reply to Fetch.
 #[derive(Debug, PartialEq)]
 pub struct Fetched {
@@ -107,15 +120,7 @@ impl Client {
         isolation: Isolation,
         current_leader_epoch: i32,
     ) -> Answer<ListOffsetsPartitionResponse> {
-        let asked = ListOffsetsPartition {
-            partition_index: partition.index,
-            current_leader_epoch,
-            timestamp,
-            max_num_offsets: 1,
-        };
-        let topics = vec![ListOffsetsTopic { name: partition.topic.clone(), partitions: vec![asked] }];
-        let request =
-            ListOffsetsRequest { replica_id: -1, isolation_level: isolation as i8, topics, timeout_ms: 30_000 };
+        let request = list_offsets_request(partition, timestamp, isolation, current_leader_epoch);
         let found = self.call(&request).topics.remove(0).partitions.remove(0);
         answer(found.error_code, found)
     }
@@ -148,7 +153,7 @@ impl Client {
 }
 
 /// Drops markers and aborted batches, as Kafka's consumers do.
-fn delivered(fetched: &Fetched) -> Vec<(i64, String)> {
+pub(super) fn delivered(fetched: &Fetched) -> Vec<(i64, String)> {
     /// The low byte of the type in a marker's key, which is 0 for an abort.
     const MARKER_TYPE: usize = HEADER_BYTES + 8;
     let mut listed = fetched.aborted.clone().unwrap_or_default();

@@ -39,6 +39,11 @@ pub struct Transactor {
 }
 
 impl Transactor {
+    /// Before InitProducerId.
+    pub fn named(name: String, protocol: Protocol) -> Self {
+        Self { name, producer: Producer::NONE, protocol, sequences: BTreeMap::new() }
+    }
+
     pub fn with_producer(&self, producer: Producer) -> Self {
         let sequences = if producer == self.producer { self.sequences.clone() } else { BTreeMap::new() };
         Self { producer, sequences, ..self.clone() }
