@@ -1,5 +1,7 @@
 //! What nodes send each other. Any packet may be lost, late or repeated.
 
+use std::fmt;
+
 use bytes::Bytes;
 use rules::controller::ReplicaId;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use store::{GroupId, SegmentOutline};
 use crate::{
     cluster::{Heartbeat, Status},
     consensus::{RaftMessage, SentEntry, Standing},
-    note::Relayed,
+    note::{Note, Relayed},
 };
 
 #[derive(Clone)]
@@ -48,7 +50,7 @@ pub(crate) enum Message {
 }
 
 /// How far a follower has applied.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Position {
     pub index: u64,
     pub term: u64,
@@ -67,7 +69,7 @@ pub(crate) struct Offer {
     pub offsets: Option<std::ops::Range<i64>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Pull {
     pub transfer: u64,
     pub after_index: u64,
@@ -106,6 +108,11 @@ impl Packet {
         if let Contents::Letter(letter) = &self.0 { Some(&letter.message) } else { None }
     }
 
+    /// Whether it is from one of the groups, which send nothing while they are idle.
+    pub fn is_from_group(&self) -> bool {
+        matches!(self.0, Contents::Letter(_) | Contents::Note(..))
+    }
+
     /// The packet is what this appends to `head`, and then the records that it returns.
     pub fn encode(&self, head: &mut Vec<u8>) -> Vec<Bytes> {
         *head = postcard::to_extend(&self.0, std::mem::take(head)).expect("a packet encodes");
@@ -126,5 +133,42 @@ impl Packet {
     /// If this is above zero, the packet is to be dropped when its link's queue is long.
     pub fn bulk_bytes(&self) -> usize {
         self.message().map_or(0, Message::bulk_bytes)
+    }
+}
+
+/// One line for a trace.
+impl fmt::Display for Packet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Contents::Heartbeat(_) => write!(f, "heartbeat"),
+            Contents::Statuses(statuses) => write!(f, "{} statuses", statuses.len()),
+            Contents::Letter(Letter { group, term, message, .. }) => {
+                write!(f, "group {} term {term} {message}", group.0)
+            }
+            Contents::Note(group, Relayed { note, .. }) => match note {
+                Note::Vouch(_) => write!(f, "group {} Vouch", group.0),
+                Note::Vouched(_) => write!(f, "group {} Vouched", group.0),
+                Note::Marker(marker, _) => write!(f, "group {} {marker:?}", group.0),
+                Note::Landed(_) => write!(f, "group {} Landed", group.0),
+                Note::ElectPreferred => write!(f, "group {} ElectPreferred", group.0),
+                Note::Decide(request, _) => write!(f, "group {} {request:?}", group.0),
+                Note::Decided { index, .. } => write!(f, "group {} Decided at {index}", group.0),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Raft(message) => write!(f, "{message}"),
+            Self::Sleep(index) => write!(f, "Sleep at {index}"),
+            Self::Nudge => write!(f, "Nudge"),
+            Self::AskPosition => write!(f, "AskPosition"),
+            Self::Position(position) => write!(f, "{position:?}"),
+            Self::Offer(offer) => write!(f, "Offer of {:?} at {:?}", offer.offsets, offer.standing),
+            Self::Pull(pull) => write!(f, "{pull:?}"),
+            Self::Piece(pull, _) => write!(f, "Piece of {} entries for {pull:?}", self.entries().len()),
+        }
     }
 }

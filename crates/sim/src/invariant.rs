@@ -13,20 +13,29 @@ pub enum Invariant {
     /// A producer that follows the protocol is never told "out of order".
     NoFalseGap,
     ProducerIdsNeverReused,
+    /// The end of a log, and a group's offset, are never older than what a client knew when it asked.
+    NoStaleAnswer,
+    OneLeaderPerEpoch,
+    /// No two replicas store different entries of one term at one index, or commit different ones.
+    ReplicasAgree,
     /// A transaction's records, its offsets and the answer to its producer agree on one outcome.
     AllOrNothing,
     /// Nothing commits unless its producer asked for that before it was fenced.
     NoAbortedRead,
-    /// Unless the node was stalled, every marker has landed when a commit is answered.
+    /// Unless a node was stalled, every marker has landed when a commit is answered.
     CommitIsReadable,
     /// Once the faults have healed, every transaction ends.
     NoTransactionHangs,
     /// Deleted records and topics never come back, and their files are freed.
     DeletedStaysDeleted,
-    /// The node stops only for a fault that it was dealt, and then starts again.
+    /// A node stops only for a fault that it was dealt, and then starts again.
     NodeRecovers,
     /// Once the faults have healed, every request is answered.
     Progress,
+    /// Once the faults have healed, every group gets to its replicas, and all nodes know that they are in sync.
+    MembershipSettles,
+    /// With no client left, nodes send each other nothing but their heartbeats.
+    IdleGroupsAreSilent,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,4 +1,4 @@
-//! Runs the shipped `node` and `store` with clock, scheduling, disk, network and clients all drawn
+//! Runs whole clusters of the shipped `node` and `store`, with clock, scheduling, disk, network and clients all drawn
 //! from one seed, and checks each [`Invariant`] against what the clients are told.
 //!
 //! Never starts a thread, reads a clock or holds a second copy of a rule. It stands in for the
@@ -19,8 +19,8 @@ pub mod disk;
 mod faults;
 mod history;
 mod invariant;
+mod ledger;
 mod machine;
-mod network;
 mod report;
 mod runtime;
 mod scenario;

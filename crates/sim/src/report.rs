@@ -19,8 +19,12 @@ pub enum Milestone {
     BatchAcknowledged,
     ResendAcknowledged,
     Refused(ErrorCode),
-    Committed { second_version: bool },
-    Aborted { second_version: bool },
+    Committed {
+        second_version: bool,
+    },
+    Aborted {
+        second_version: bool,
+    },
     OffsetsStaged,
     Abandoned,
     Zombie,
@@ -30,6 +34,22 @@ pub enum Milestone {
     CompactedGapRead,
     RecordsDeleted,
     TopicDeleted,
+    PartitionAdded,
+    /// An entry that waited for a quorum has outlived its journal file.
+    EntriesCarried,
+    /// A leader has replaced entries that a follower had stored.
+    EntriesReplaced,
+    /// Entries were read from the disk for a follower, or a piece of a snapshot was written.
+    ErrandRun,
+    SnapshotStored,
+    DiskWiped,
+    BitFlipped,
+    DirectorySetAside,
+    NodeAdded,
+    NodeRemoved,
+    LoneNodeGrown,
+    PartitionReassigned,
+    StoppedGracefully,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

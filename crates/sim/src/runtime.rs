@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     future::poll_fn,
     pin::{Pin, pin},
     rc::Rc,
@@ -13,20 +13,29 @@ use std::{
 use fastrand::Rng;
 use parking_lot::Mutex;
 
-type TaskNumber = u64;
-type ReadyTasks = Arc<Mutex<BTreeSet<TaskNumber>>>;
+/// A task's place among all. A later task takes it over, and may then be woken for nothing.
+type Slot = usize;
+type ReadySlots = Arc<Mutex<Vec<Slot>>>;
 
-/// Shared by the tasks of one process. None of them takes another step once it has ended.
+/// Shared by the tasks of one process: the time until which none of them takes a step.
 #[derive(Clone, Default)]
-pub struct Life(Rc<Cell<bool>>);
+pub struct Life(Rc<Cell<i64>>);
 
 impl Life {
     pub fn end(&self) {
-        self.0.set(true);
+        self.pause_until(i64::MAX);
+    }
+
+    pub fn pause_until(&self, until_ms: i64) {
+        self.0.update(|earlier_ms| earlier_ms.max(until_ms));
     }
 
     pub fn has_ended(&self) -> bool {
-        self.0.get()
+        self.0.get() == i64::MAX
+    }
+
+    pub fn is_running(&self, now_ms: i64) -> bool {
+        self.0.get() <= now_ms
     }
 }
 
@@ -36,19 +45,27 @@ struct Task {
     life: Life,
 }
 
-struct TaskWaker(TaskNumber, ReadyTasks);
+struct TaskWaker(Slot, ReadySlots);
 
 impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
-        self.1.lock().insert(self.0);
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        let mut ready = self.1.lock();
+        if !ready.contains(&self.0) {
+            ready.push(self.0);
+        }
     }
 }
 
 pub struct Runtime {
     now_ms: Cell<i64>,
     random: RefCell<Rng>,
-    tasks: RefCell<BTreeMap<TaskNumber, Task>>,
-    ready: ReadyTasks,
+    tasks: RefCell<Vec<Option<Task>>>,
+    free_slots: RefCell<Vec<Slot>>,
+    ready: ReadySlots,
     timers: RefCell<BTreeMap<(i64, u64), Waker>>,
     last_number: Cell<u64>,
 }
@@ -59,7 +76,8 @@ impl Runtime {
             now_ms: now_ms.into(),
             random: Rng::with_seed(seed).into(),
             tasks: RefCell::default(),
-            ready: ReadyTasks::default(),
+            free_slots: RefCell::default(),
+            ready: ReadySlots::default(),
             timers: RefCell::default(),
             last_number: 0.into(),
         }
@@ -80,38 +98,50 @@ impl Runtime {
     }
 
     pub fn spawn(&self, life: &Life, future: impl Future<Output = ()> + 'static) {
-        let number = self.next_number();
-        let waker = Waker::from(Arc::new(TaskWaker(number, self.ready.clone())));
+        let mut tasks = self.tasks.borrow_mut();
+        let slot = self.free_slots.borrow_mut().pop().unwrap_or_else(|| {
+            tasks.push(None);
+            tasks.len() - 1
+        });
+        let waker = Waker::from(Arc::new(TaskWaker(slot, self.ready.clone())));
         waker.wake_by_ref();
-        self.tasks.borrow_mut().insert(number, Task { future: Box::pin(future), waker, life: life.clone() });
+        tasks[slot] = Some(Task { future: Box::pin(future), waker, life: life.clone() });
     }
 
     /// Polls one task, or else moves the clock to the next timer.
     pub fn step(&self) {
-        let Some(number) = self.take_ready() else {
-            let (due_ms, _) = *self.timers.borrow().keys().next().expect("some task waits for a timer");
-            self.now_ms.set(due_ms);
-            return self.timers.borrow().range(..(due_ms + 1, 0)).for_each(|(_, waker)| waker.wake_by_ref());
+        let Some(slot) = self.take_ready() else { return self.pass_time() };
+        let Some(mut task) = self.tasks.borrow_mut()[slot].take() else { return };
+        let is_over = if task.life.has_ended() {
+            true
+        } else if task.life.is_running(self.now_ms()) {
+            task.future.as_mut().poll(&mut Context::from_waker(&task.waker)).is_ready()
+        } else {
+            self.timers.borrow_mut().insert((task.life.0.get(), self.next_number()), task.waker.clone());
+            false
         };
-        let task = self.tasks.borrow_mut().remove(&number);
-        if let Some(mut task) = task.filter(|task| !task.life.has_ended())
-            && task.future.as_mut().poll(&mut Context::from_waker(&task.waker)).is_pending()
-        {
-            self.tasks.borrow_mut().insert(number, task);
+        if is_over { self.free_slots.borrow_mut().push(slot) } else { self.tasks.borrow_mut()[slot] = Some(task) }
+    }
+
+    fn take_ready(&self) -> Option<Slot> {
+        let mut ready = self.ready.lock();
+        let position = self.random.borrow_mut().choice(0..ready.len())?;
+        Some(ready.swap_remove(position))
+    }
+
+    fn pass_time(&self) {
+        let mut timers = self.timers.borrow_mut();
+        let (due_ms, _) = *timers.keys().next().expect("some task waits for a timer");
+        self.now_ms.set(due_ms);
+        while let Some(timer) = timers.first_entry().filter(|timer| timer.key().0 == due_ms) {
+            timer.remove().wake();
         }
     }
 
-    fn take_ready(&self) -> Option<TaskNumber> {
-        let mut ready = self.ready.lock();
-        let position = self.random.borrow_mut().choice(0..ready.len())?;
-        let number = *ready.iter().nth(position)?;
-        ready.take(&number)
-    }
-
-    /// Frees the tasks whose life has ended.
+    /// Has the tasks whose life has ended freed before any time passes.
     pub fn reap(&self) {
-        let ended: Vec<_> = self.tasks.borrow_mut().extract_if(.., |_, task| task.life.has_ended()).collect();
-        drop(ended);
+        let tasks = self.tasks.borrow();
+        tasks.iter().flatten().filter(|task| task.life.has_ended()).for_each(|task| task.waker.wake_by_ref());
     }
 
     pub fn stop_all(&self) {
@@ -153,6 +183,8 @@ struct Timer<'a> {
 
 impl Drop for Timer<'_> {
     fn drop(&mut self) {
-        self.runtime.timers.borrow_mut().remove(&self.key);
+        if self.runtime.now_ms() < self.key.0 {
+            self.runtime.timers.borrow_mut().remove(&self.key);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::{
     Report, Scenario, Violation, audit,
-    clients::{Shift, admin, idempotent, reader, transactional},
+    clients::{Shift, admin, idempotent, operator, reader, transactional},
     faults,
     invariant::Checked,
     scenario::LONGEST_DELAY_MS,
@@ -35,6 +35,9 @@ pub(crate) async fn work(world: Rc<World>) -> Checked {
     let (shift, all_gone) = Shift::new(&world, scenario.duration_ms);
     shift.spawn(faults::deal);
     shift.spawn(admin::run);
+    if scenario.hazards.reshaping > 0.0 {
+        shift.spawn(operator::run);
+    }
     (0..scenario.idempotent_producers).for_each(|_| shift.spawn(idempotent::run));
     (0..scenario.readers).for_each(|_| shift.spawn(reader::run));
     for number in 0..scenario.transactional_ids {

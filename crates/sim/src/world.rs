@@ -2,18 +2,24 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeSet,
     fmt,
     rc::Rc,
+    sync::Arc,
 };
 
 use fastrand::Rng;
+use node::View;
+use rules::NodeId;
+use store::GroupId;
 
 use crate::{
     Hazards, Milestone, Report, Scenario, Violation,
     disk::SimDisk,
     history::History,
     invariant::{Checked, require},
-    machine::Machine,
+    ledger::Ledger,
+    machine::{Flags, Machine, Process},
     runtime::{Life, Runtime},
     scenario::LONGEST_DELAY_MS,
 };
@@ -34,7 +40,7 @@ pub struct Remains {
 
 impl Remains {
     pub fn of_nothing() -> Self {
-        Self { now_ms: START_MS, disks: vec![SimDisk::new(0)], history: History::default() }
+        Self { now_ms: START_MS, disks: Vec::new(), history: History::default() }
     }
 }
 
@@ -43,7 +49,13 @@ pub struct World {
     pub scenario: Scenario,
     pub machines: Vec<Rc<Machine>>,
     pub history: RefCell<History>,
+    pub ledger: RefCell<Ledger>,
     pub hazards: Cell<Hazards>,
+    /// Packets from the first node do not reach the second.
+    pub cuts: RefCell<BTreeSet<(NodeId, NodeId)>>,
+    /// How many packets groups have sent, which leaves out the nodes' heartbeats.
+    pub group_packets: Cell<usize>,
+    view: RefCell<Arc<View>>,
     pub report: RefCell<Report>,
     violation: RefCell<Option<Violation>>,
     tracer: Option<Tracer>,
@@ -62,13 +74,23 @@ impl World {
     /// Takes copies of what remains, and switches the machines on.
     pub fn start(scenario: &Scenario, seed: u64, remains: &Remains, tracer: Option<Tracer>) -> OwnedWorld {
         let runtime = Runtime::new(seed, remains.now_ms);
-        let disks = remains.disks.iter().map(|disk| disk.fork(runtime.fork_random().u64(..)));
+        let machine = |node_id: NodeId| {
+            let seed = runtime.fork_random().u64(..);
+            let disk =
+                remains.disks.get(node_id as usize - 1).map_or_else(|| SimDisk::new(seed), |disk| disk.fork(seed));
+            let flags = if scenario.founders == 1 { Flags::Alone } else { Flags::Peers(scenario.founders) };
+            Rc::new(Machine::new(node_id, disk, Some(flags).filter(|_| node_id <= scenario.founders)))
+        };
         let world = Rc::new(Self {
-            machines: (1..).zip(disks).map(|(node_id, disk)| Rc::new(Machine::new(node_id, disk))).collect(),
+            machines: (1..=scenario.machines).map(machine).collect(),
             runtime,
             scenario: scenario.clone(),
             history: remains.history.clone().into(),
+            ledger: RefCell::default(),
             hazards: scenario.hazards.into(),
+            cuts: RefCell::default(),
+            group_packets: 0.into(),
+            view: RefCell::default(),
             report: RefCell::default(),
             violation: None.into(),
             tracer,
@@ -81,6 +103,36 @@ impl World {
 
     pub fn remains_with(&self, disks: Vec<SimDisk>) -> Remains {
         Remains { now_ms: self.runtime.now_ms(), disks, history: self.history.borrow().clone() }
+    }
+
+    pub fn machine(&self, node: NodeId) -> &Machine {
+        &self.machines[node as usize - 1]
+    }
+
+    pub fn is_cut(&self, from: NodeId, to: NodeId) -> bool {
+        self.cuts.borrow().contains(&(from, to))
+    }
+
+    /// The latest that any node has had.
+    pub fn view(&self) -> Arc<View> {
+        self.view.borrow().clone()
+    }
+
+    pub fn note_view(&self, view: &Arc<View>) {
+        let age = |view: &View| (view.catalog.generation(), view.catalog.topic_changes());
+        if age(view) >= age(&self.view()) {
+            self.view.replace(view.clone());
+        }
+    }
+
+    /// As a node's metadata would tell.
+    pub fn leader_known_to(&self, process: &Process, group: GroupId) -> Option<NodeId> {
+        let leadership = process.cluster.leadership(group)?;
+        leadership.leader.inspect(|leader| self.leader_seen(group, leadership.epoch, *leader))
+    }
+
+    pub fn leader_seen(&self, group: GroupId, epoch: i32, node: NodeId) {
+        self.history.borrow_mut().leader_seen(group, epoch, node).unwrap_or_else(|violation| self.violate(violation));
     }
 
     pub fn spawn(self: &Rc<Self>, task: impl Future<Output = Checked> + 'static) {

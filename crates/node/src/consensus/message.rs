@@ -132,3 +132,11 @@ impl RaftMessage {
         }
     }
 }
+
+impl std::fmt::Display for RaftMessage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { purpose, index, commit, entries, .. } = self;
+        let verdict = if self.rejects.is_some() { " refused" } else { "" };
+        write!(f, "{purpose:?}{verdict}, index {index}, commit {commit}, {} entries", entries.len())
+    }
+}

@@ -1,19 +1,26 @@
 //! A producer with no transactions. It raises its own epoch when it gives a batch up.
 
 use fastrand::Rng;
-use rules::transactions::ProducerIdentity;
+use node::CONTROLLER;
+use rules::{
+    controller::{Outcome, Request},
+    transactions::ProducerIdentity,
+};
 
 use super::{
-    Shift,
+    Link, Shift,
     pipeline::{MAX_IN_FLIGHT, Pipeline},
 };
-use crate::{invariant::Checked, network::Link};
+use crate::invariant::{Checked, violation};
 
 pub async fn run(shift: Shift, mut random: Rng) -> Checked {
     let world = &shift.world;
     while shift.goes_on() {
-        let id =
-            Link::new(world).insist(async |front| front.new_producer_id().await).await.expect("it is never refused");
+        let answer =
+            Link::new(world).insist(CONTROLLER, async |front| front.decide(Request::NewProducerId).await).await;
+        let Ok(Outcome::ProducerId(id)) = answer else {
+            return Err(violation!(Progress, "a producer id was refused with {:?}", answer.err()));
+        };
         world.history.borrow_mut().producers.idempotent_given(id)?;
         let mut pipeline = Pipeline::new(world, ProducerIdentity { id, epoch: 0 });
         while shift.goes_on() && random.u8(..15) > 0 {

@@ -1,7 +1,10 @@
 //! Clients that follow Kafka's protocol, and tell the history all that they send and hear.
 
 pub mod admin;
+mod ending;
 pub mod idempotent;
+mod link;
+pub mod operator;
 mod pipeline;
 pub mod reader;
 pub mod transactional;
@@ -9,6 +12,7 @@ pub mod transactional;
 use std::rc::Rc;
 
 use fastrand::Rng;
+pub use link::{Answer, Link, UNANSWERED};
 use rules::groups::Partition;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
@@ -46,7 +50,7 @@ impl Shift {
     }
 
     /// Now and then one that is known to be gone.
-    fn any_partition(&self, random: &mut Rng) -> Partition {
+    pub fn any_partition(&self, random: &mut Rng) -> Partition {
         let history = self.world.history.borrow();
         let is_stale = random.u8(..30) == 0;
         let known = history.partitions().filter(|(_, topic)| is_stale || !topic.is_deleted);

@@ -7,11 +7,11 @@ use node::InTransaction;
 use rules::{groups::Partition, transactions::ProducerIdentity};
 use wire::{ErrorCode, batch::ValidBatch};
 
+use super::link::{Answer, Link, Load, is_retriable};
 use crate::{
     Milestone,
     history::{BatchId, SentBatch, SentRecord, TransactionId},
     invariant::{Checked, require},
-    network::{Answer, Link, Load, is_retriable},
     world::World,
 };
 
@@ -74,7 +74,8 @@ impl Pipeline {
         loop {
             let send = |(to, (_, batch)): &(Partition, (BatchId, ValidBatch))| {
                 let (to, batch, transaction) = (*to, batch.clone(), transaction.clone());
-                self.link.send(Load::AddsRecords, async move |front| {
+                let group = self.world.history.borrow().group_of(to);
+                self.link.send(group, Load::AddsRecords, async move |front| {
                     front.produce(to, batch.clone(), transaction.clone()).await
                 })
             };

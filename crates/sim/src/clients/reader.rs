@@ -7,12 +7,12 @@ use node::Isolation;
 use rules::groups::Partition;
 use wire::ErrorCode;
 
-use super::{Shift, admin, transactional};
+use super::{Link, Shift, admin, transactional};
 use crate::{
     Milestone,
-    history::{Consumed, Page},
+    history::{Consumed, Extent, Page},
     invariant::{Checked, require},
-    network::Link,
+    machine::Front,
     world::World,
 };
 
@@ -26,6 +26,7 @@ pub async fn run(shift: Shift, mut random: Rng) -> Checked {
         if random.u8(..4) == 0 {
             *position = random.i64(0..=*position);
         }
+        reader.confirms = random.bool();
         if let Some((page, _)) = reader.fetch(partition, *position, isolation, 1 << random.u8(..20)).await? {
             *position = page.offsets.end;
         }
@@ -40,11 +41,13 @@ pub async fn run(shift: Shift, mut random: Rng) -> Checked {
 pub struct Reader {
     world: Rc<World>,
     pub link: Link,
+    /// Whether it asks as ListOffsets does. A plain fetch may be answered by a leader that has been replaced.
+    confirms: bool,
 }
 
 impl Reader {
     pub fn new(world: &Rc<World>) -> Self {
-        Self { world: world.clone(), link: Link::new(world) }
+        Self { world: world.clone(), link: Link::new(world), confirms: true }
     }
 
     /// None if the topic is gone.
@@ -56,9 +59,18 @@ impl Reader {
         max_bytes: usize,
     ) -> Checked<Option<(Page, Consumed)>> {
         let world = &self.world;
-        let before = world.history.borrow().extent(partition);
-        let answer =
-            self.link.insist(async move |front| front.fetch(partition, offset, isolation, max_bytes).await).await;
+        let (confirms, is_alone) = (self.confirms, world.scenario.machines == 1);
+        let (group, known) = (world.history.borrow().group_of(partition), world.history.borrow().extent(partition));
+        // A partition's replicas go on until they hear that it is deleted.
+        let known = Extent { is_deleted: known.is_deleted && is_alone, ..known };
+        let before = if confirms || is_alone { known } else { Extent::default() };
+        let request = async move |front: &Front| {
+            if confirms {
+                front.confirm(partition).await?;
+            }
+            front.fetch(partition, offset, isolation, max_bytes).await
+        };
+        let answer = self.link.insist(group, request).await;
         let mut history = world.history.borrow_mut();
         let page = match answer {
             Ok(page) => page,
@@ -80,7 +92,8 @@ impl Reader {
         let group = transactional::group_of(&transactional::transactional_id(number));
         let least = self.world.history.borrow().transactions.least_offset(&group);
         let (asked, partition) = (group.clone(), admin::lasting_partition(&self.world));
-        match self.link.insist(async move |front| front.stable_offset(&asked, partition).await).await {
+        let shard = self.world.view().coordinator_of(&group);
+        match self.link.insist(shard, async move |front| front.stable_offset(&asked, partition).await).await {
             Ok(offset) => {
                 self.world.history.borrow_mut().transactions.offset_read(&group, offset, least).map(|()| true)
             }

@@ -6,13 +6,16 @@ use fastrand::Rng;
 use node::{InTransaction, TransactionRequest};
 use rules::{
     groups::Partition,
-    transactions::{EndRequest, Ending, Participant, ProducerIdentity, TransactionalId},
+    transactions::{EndRequest, Participant, ProducerIdentity, TransactionalId},
 };
+use store::GroupId;
 use tokio::sync::oneshot;
 use wire::ErrorCode;
 
 use super::{
     Shift, admin,
+    ending::end_and_look,
+    link::{Answer, Link, is_retriable},
     pipeline::{MAX_IN_FLIGHT, Pipeline},
 };
 use crate::{
@@ -20,12 +23,8 @@ use crate::{
     history::TransactionId,
     invariant::{Checked, violation},
     machine::Front,
-    network::{Answer, Link, is_retriable},
     scenario::TRANSACTION_TIMEOUT_MS,
 };
-
-/// An answer that came this soon cannot have run into the limit of a hold.
-const PROMPT_MS: i64 = 500;
 
 pub fn transactional_id(number: usize) -> TransactionalId {
     format!("writer-{number}").into()
@@ -75,15 +74,21 @@ pub struct Instance {
     random: Rng,
     id: TransactionalId,
     second_version: bool,
+    shard: GroupId,
     coordinator: Link,
     group_coordinator: Link,
     pipeline: Pipeline,
 }
 
-async fn initialize(link: &mut Link, id: &TransactionalId, sent: Option<ProducerIdentity>) -> Answer<ProducerIdentity> {
+async fn initialize(
+    link: &mut Link,
+    shard: GroupId,
+    id: &TransactionalId,
+    sent: Option<ProducerIdentity>,
+) -> Answer<ProducerIdentity> {
     let id = id.clone();
     let request = move |reply| TransactionRequest::Initialize { sent, timeout_ms: TRANSACTION_TIMEOUT_MS, reply };
-    link.insist(async move |front| front.coordinate(&id, request).await).await
+    link.insist(shard, async move |front| front.coordinate(&id, request).await).await
 }
 
 impl Instance {
@@ -91,12 +96,13 @@ impl Instance {
         let (world, id) = (&shift.world, transactional_id(number));
         let (mut coordinator, group_coordinator) = (Link::new(world), Link::new(world));
         let before = world.history.borrow().producers.clone();
-        let producer = initialize(&mut coordinator, &id, None).await;
+        let shard = world.view().coordinator_of(&id);
+        let producer = initialize(&mut coordinator, shard, &id, None).await;
         let producer = producer.map_err(|code| violation!(Progress, "a new instance of {id} got {code}"))?;
         world.trace(format_args!("{id} starts as {producer:?}"));
         world.history.borrow_mut().producers.instance_started(&id, producer, &before)?;
         let pipeline = Pipeline::new(world, producer);
-        Ok(Self { shift, random, id, second_version, coordinator, group_coordinator, pipeline })
+        Ok(Self { shift, random, id, second_version, shard, coordinator, group_coordinator, pipeline })
     }
 
     async fn work(mut self) -> Checked {
@@ -106,7 +112,8 @@ impl Instance {
                 Err(Setback::Violated(violation)) => return Err(violation),
                 Err(Setback::Died) => break,
                 Err(Setback::Refused) => {
-                    match initialize(&mut self.coordinator, &self.id, Some(self.pipeline.producer())).await {
+                    match initialize(&mut self.coordinator, self.shard, &self.id, Some(self.pipeline.producer())).await
+                    {
                         Ok(producer) => self.go_on_as(producer)?,
                         Err(_) => break,
                     }
@@ -186,7 +193,7 @@ impl Instance {
             let participants = participants(front);
             front.coordinate(&id, |reply| TransactionRequest::Add { producer, participants, reply }).await
         };
-        self.coordinator.insist(request).await
+        self.coordinator.insist(self.shard, request).await
     }
 
     async fn write(&mut self, transaction: TransactionId, partitions: &[Partition]) -> Result<(), Setback> {
@@ -200,6 +207,7 @@ impl Instance {
     async fn stage_offset(&mut self, transaction: TransactionId) -> Answer<()> {
         let (world, group) = (self.shift.world.clone(), group_of(&self.id));
         world.history.borrow_mut().transactions.stages_offset(transaction, &group);
+        let shard = world.view().coordinator_of(&group);
         let added_group = group.clone();
         self.add(move |front| vec![front.offsets_of(&added_group)]).await?;
         let (within, producer, partition) =
@@ -207,7 +215,7 @@ impl Instance {
         let request = async move |front: &Front| {
             front.stage_offset(within.clone(), producer, &group, partition, transaction as i64).await
         };
-        self.group_coordinator.insist(request).await.map(|()| world.reach(Milestone::OffsetsStaged))
+        self.group_coordinator.insist(shard, request).await.map(|()| world.reach(Milestone::OffsetsStaged))
     }
 
     async fn end(&mut self, transaction: TransactionId, commit: bool, written: &[Partition]) -> Result<(), Setback> {
@@ -221,8 +229,8 @@ impl Instance {
             let end = EndRequest { producer, commit, raises_epoch: second_version, connection: front.connection.id() };
             end_and_look(front, &id, end, transaction, &written).await
         };
-        let answer = match self.coordinator.call(request.clone()).await {
-            Err(code) if is_retriable(code) => self.coordinator.insist(request).await,
+        let answer = match self.coordinator.call(self.shard, request.clone()).await {
+            Err(code) if is_retriable(code) => self.coordinator.insist(self.shard, request).await,
             // Only a first attempt's refusal proves that no attempt took effect.
             Err(code) => {
                 world.history.borrow_mut().transactions.conclude(transaction, false, "a refusal").map(|()| Err(code))?
@@ -239,30 +247,4 @@ impl Instance {
         });
         Ok(())
     }
-}
-
-/// Looks at the partitions the moment that the answer leaves, as the fastest of readers would.
-async fn end_and_look(
-    front: &Front,
-    id: &TransactionalId,
-    end: EndRequest,
-    transaction: TransactionId,
-    written: &[Partition],
-) -> Answer<ProducerIdentity> {
-    let world = &front.process.world;
-    let asked_ms = world.runtime.now_ms();
-    let Ending::Decided(next) = front.coordinate(id, |reply| TransactionRequest::End(end, reply)).await? else {
-        return front.hang_up(Milestone::EndFromOlderConnection);
-    };
-    let was_prompt = world.runtime.now_ms() - asked_ms < PROMPT_MS;
-    for &partition in written.iter().filter(|_| was_prompt) {
-        let open_since =
-            move |state: node::PartitionState<'_>| state.committed.producers().get(&end.producer.id)?.open_since();
-        if let Ok(Some(offset)) = front.inspect(partition, open_since).await
-            && world.history.borrow().transaction_at(partition, offset) == Some(transaction)
-        {
-            world.violate(violation!(CommitIsReadable, "transaction {transaction} is still open in {partition:?}"));
-        }
-    }
-    Ok(next)
 }

@@ -64,6 +64,11 @@ impl Device {
         self.contents.values_mut().for_each(|content| content.lose_power(&mut self.random, &mut self.losses));
     }
 
+    pub fn wipe(&mut self) {
+        (self.process, self.names, self.capacity_bytes) = (None, Names::default(), None);
+        self.contents.clear();
+    }
+
     /// Counts an operation, and fails if the scheduled fault is due.
     pub fn begin(&mut self, action: Action, name: &str, file: Option<FileNumber>) -> io::Result<()> {
         self.operations += 1;

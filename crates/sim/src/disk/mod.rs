@@ -86,8 +86,17 @@ impl SimDisk {
         self.0.lock().process.is_some()
     }
 
+    pub fn kill(&self) {
+        self.0.lock().process = None;
+    }
+
     pub fn lose_power(&self) {
         self.0.lock().lose_power();
+    }
+
+    /// Replaces it with an empty one.
+    pub fn wipe(&self) {
+        self.0.lock().wipe();
     }
 
     /// Lets `operations` more succeed. A failed sync then waits for the next sync.

@@ -28,11 +28,11 @@ impl Mount {
     }
 
     /// Begins an operation that needs `name` to exist.
-    fn begin(&self, action: Action, name: &str) -> io::Result<(MutexGuard<'_, Device>, Entry)> {
+    fn begin(&self, action: Action, name: &str) -> io::Result<MutexGuard<'_, Device>> {
         let mut device = self.device()?;
-        let entry = device.names.get(name).ok_or(ErrorKind::NotFound)?;
+        device.names.get(name).ok_or(ErrorKind::NotFound)?;
         device.begin(action, name, None)?;
-        Ok((device, entry))
+        Ok(device)
     }
 }
 
@@ -69,14 +69,12 @@ impl Disk for Mount {
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        assert_eq!(folder_of(from), folder_of(to), "only renames within a folder are simulated");
-        let (mut device, entry) = self.begin(Action::Rename, from)?;
-        device.names.change(&[(from, None), (to, Some(entry))]);
+        self.begin(Action::Rename, from)?.names.rename(from, to);
         Ok(())
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        self.begin(Action::Remove, name)?.0.names.change(&[(name, None)]);
+        self.begin(Action::Remove, name)?.names.change(&[(name, None)]);
         Ok(())
     }
 
@@ -90,7 +88,7 @@ impl Disk for Mount {
     }
 
     fn sync_folder(&self, folder: &str) -> io::Result<()> {
-        self.begin(Action::SyncFolder, folder)?.0.names.sync(folder);
+        self.begin(Action::SyncFolder, folder)?.names.sync(folder);
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ pub enum Entry {
     File(FileNumber),
 }
 
-/// Names of one folder that change all together or not at all.
+/// Names that change all together or not at all. A sync of the first one's folder makes them durable.
 type Change = Vec<(String, Option<Entry>)>;
 
 fn apply(change: &Change, entries: &mut BTreeMap<String, Entry>) {
@@ -52,8 +52,24 @@ impl Names {
         self.unsynced.push(change);
     }
 
+    /// What a folder holds goes with it, and is taken to be durable from then on.
+    pub fn rename(&mut self, from: &str, to: &str) {
+        let within = format!("{from}/");
+        self.sync_where(|name| name.starts_with(&within));
+        let moved = self.cached.iter().filter(|(name, _)| *name == from || name.starts_with(&within));
+        let renamed =
+            |(name, entry): (&String, &Entry)| [(name.replacen(from, to, 1), Some(*entry)), (name.clone(), None)];
+        let change = moved.flat_map(renamed).collect();
+        apply(&change, &mut self.cached);
+        self.unsynced.push(change);
+    }
+
     pub fn sync(&mut self, folder: &str) {
-        for change in self.unsynced.extract_if(.., |change| folder_of(&change[0].0) == folder) {
+        self.sync_where(|name| folder_of(name) == folder);
+    }
+
+    fn sync_where(&mut self, is_covered: impl Fn(&str) -> bool) {
+        for change in self.unsynced.extract_if(.., |change| is_covered(&change[0].0)) {
             apply(&change, &mut self.durable);
         }
     }

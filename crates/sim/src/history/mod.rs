@@ -14,10 +14,14 @@ use std::collections::BTreeMap;
 pub use batches::{BatchId, SentBatch, SentRecord};
 pub use pages::{Consumed, Extent, Page};
 pub use producers::Producers;
-use rules::groups::Partition;
-pub use topics::{KnownTopic, Policy};
+use rules::{NodeId, groups::Partition};
+use store::GroupId;
+use topics::KnownTopic;
+pub use topics::Policy;
 pub use transactions::{TransactionId, Transactions};
 use uuid::Uuid;
+
+use crate::invariant::{Checked, require};
 
 #[derive(Clone, Default)]
 pub struct History {
@@ -26,6 +30,16 @@ pub struct History {
     topics: BTreeMap<Uuid, KnownTopic>,
     logs: BTreeMap<Partition, KnownLog>,
     batches: Vec<SentBatch>,
+    /// By group and leader epoch.
+    leaders: BTreeMap<(GroupId, i32), NodeId>,
+}
+
+impl History {
+    pub fn leader_seen(&mut self, group: GroupId, epoch: i32, node: NodeId) -> Checked {
+        let first = *self.leaders.entry((group, epoch)).or_insert(node);
+        require!(OneLeaderPerEpoch, first == node, "nodes {first} and {node} both lead {group:?} in epoch {epoch}");
+        Ok(())
+    }
 }
 
 #[derive(Clone, Default)]

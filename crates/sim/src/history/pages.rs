@@ -65,7 +65,7 @@ impl History {
     /// `before` is the log's extent when the fetch was sent.
     pub fn page_read(&mut self, partition: Partition, before: Extent, page: &Page, now_ms: i64) -> Checked<Consumed> {
         let Page { start_offset: start, high_watermark: end, .. } = *page;
-        require!(NothingLost, end >= before.end, "{partition:?} ends at {end}, after {before:?}");
+        require!(NoStaleAnswer, end >= before.end, "{partition:?} ends at {end}, after {before:?}");
         require!(DeletedStaysDeleted, start >= before.start && !before.is_deleted, "{partition:?} is back at {start}");
         self.start_seen(partition, start, now_ms)?;
         let reads_committed = page.isolation == Isolation::ReadCommitted;

@@ -1,10 +1,11 @@
 //! The topics that clients know of, and what may remove their records.
 
-use rules::groups::Partition;
+use rules::{controller::Topic, groups::Partition};
+use store::GroupId;
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::History;
+use super::{History, KnownLog};
 use crate::invariant::{Checked, require};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,18 +18,26 @@ pub enum Policy {
 #[derive(Debug, Clone)]
 pub struct KnownTopic {
     pub name: String,
-    pub partitions: i32,
+    /// By partition.
+    pub groups: Vec<GroupId>,
     pub policy: Policy,
     pub may_be_deleted: bool,
     pub is_deleted: bool,
 }
 
 impl History {
-    pub fn topic_found(&mut self, id: Uuid, topic: KnownTopic) {
-        for index in 0..topic.partitions {
-            self.logs.entry(Partition { topic: id, index }).or_default();
+    pub fn topic_found(&mut self, topic: &Topic, policy: Policy) {
+        let name = topic.name.clone();
+        let new = KnownTopic { name, groups: Vec::new(), policy, may_be_deleted: false, is_deleted: false };
+        let groups = &mut self.topics.entry(topic.id).or_insert(new).groups;
+        for (index, placement) in (0..).zip(&topic.partitions).skip(groups.len()) {
+            groups.push(GroupId(placement.group));
+            self.logs.insert(Partition { topic: topic.id, index }, KnownLog::default());
         }
-        self.topics.entry(id).or_insert(topic);
+    }
+
+    pub fn group_of(&self, partition: Partition) -> GroupId {
+        self.topics[&partition.topic].groups[partition.index as usize]
     }
 
     pub fn topic(&mut self, id: Uuid) -> &mut KnownTopic {

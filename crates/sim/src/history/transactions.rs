@@ -67,7 +67,7 @@ impl Transactions {
     }
 
     pub fn offset_read(&mut self, group: &str, offset: i64, least: i64) -> Checked {
-        require!(AllOrNothing, offset >= least, "{group} is at {offset}, though transaction {least} has committed");
+        require!(NoStaleAnswer, offset >= least, "{group} is at {offset}, though transaction {least} has committed");
         usize::try_from(offset).map_or(Ok(()), |id| self.conclude(id, true, "its offset"))
     }
 }

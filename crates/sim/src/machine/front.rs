@@ -10,13 +10,12 @@ use node::{
 };
 use rules::{
     Refusal,
-    controller::{NewTopic, Topic, TopicRef},
+    controller::{Outcome, Request},
     groups::Partition,
     shard::Staging,
     transactions::{Participant, ProducerIdentity, TransactionalId},
 };
 use store::{Batches, GroupId};
-use uuid::Uuid;
 use wire::{
     ErrorCode,
     batch::ValidBatch,
@@ -29,8 +28,8 @@ use wire::{
 use super::Process;
 use crate::{
     Milestone,
+    clients::{Answer, UNANSWERED},
     history::Page,
-    network::{Answer, UNANSWERED},
 };
 
 const TXN_OFFSET_COMMIT_VERSION: i16 = 6;
@@ -44,14 +43,16 @@ pub struct Front {
 
 impl Front {
     pub fn view(&self) -> Arc<View> {
-        self.process.view.borrow().clone()
+        self.process.view()
     }
 
     fn group_of(&self, partition: Partition) -> Answer<GroupId> {
-        self.view()
-            .topic(partition.topic)
-            .and_then(|topic| topic.group(partition.index))
-            .ok_or(ErrorCode::UNKNOWN_TOPIC_ID)
+        let view = self.view();
+        view.topic(partition.topic).and_then(|topic| topic.group(partition.index)).ok_or_else(|| {
+            // A client retries until its metadata says that the topic is gone.
+            let is_gone = self.process.world.history.borrow().group_of(partition).0 < view.catalog.next_group();
+            if is_gone { ErrorCode::UNKNOWN_TOPIC_ID } else { ErrorCode::LEADER_NOT_AVAILABLE }
+        })
     }
 
     async fn ask<T: Send + 'static>(&self, group: GroupId, command: impl FnOnce(Reply<T>) -> Command) -> Answer<T> {
@@ -66,25 +67,23 @@ impl Front {
         self.ask(group, command).await?.map_err(|refusal| refusal.code)
     }
 
-    pub async fn create_topic(&self, topic: NewTopic) -> Answer<Arc<Topic>> {
-        let create = |reply| ControllerCommand::CreateTopic { topic, validate_only: false, reply };
-        self.request(CONTROLLER, |reply| Command::Controller(create(reply))).await
-    }
-
-    pub async fn delete_topic(&self, id: Uuid) -> Answer<Arc<Topic>> {
-        self.request(CONTROLLER, |reply| Command::Controller(ControllerCommand::DeleteTopic(TopicRef::Id(id), reply)))
-            .await
-    }
-
-    pub async fn new_producer_id(&self) -> Answer<i64> {
-        self.ask(CONTROLLER, |reply| Command::Controller(ControllerCommand::NewProducerId(reply))).await
+    pub async fn decide(&self, request: Request) -> Answer<Outcome> {
+        self.request(CONTROLLER, |reply| Command::Controller(ControllerCommand::Decide(request, reply))).await
     }
 
     /// Returns the base offset.
     pub async fn produce(&self, to: Partition, batch: ValidBatch, transaction: Option<InTransaction>) -> Answer<i64> {
-        let produce = |reply| Produce { batch, transaction, connection: self.connection.clone(), reply };
+        let produce = |reply| Produce {
+            batch,
+            transaction,
+            wants_all_replicas: true,
+            connection: self.connection.clone(),
+            reply,
+        };
         let command = |reply| Command::Partition(PartitionCommand::Produce(produce(reply)));
-        Ok(self.request(self.group_of(to)?, command).await?.base_offset)
+        let outcome =
+            self.process.command(self.group_of(to)?, command).await.map_err(|_| ErrorCode::REQUEST_TIMED_OUT)?;
+        Ok(outcome.map_err(|refusal| refusal.code)?.base_offset)
     }
 
     pub async fn delete_records(&self, partition: Partition, below: i64) -> Answer<i64> {
@@ -97,8 +96,17 @@ impl Front {
         partition: Partition,
         look: impl FnOnce(PartitionState<'_>) -> T + Send + 'static,
     ) -> Answer<T> {
-        let command = |reply: Reply<T>| PartitionCommand::Inspect(Box::new(|state| reply(look(state))));
-        self.ask(self.group_of(partition)?, |reply| Command::Partition(command(reply))).await
+        let command =
+            |reply: Reply<_>| PartitionCommand::Inspect(Box::new(|state| reply((state.leader_epoch, look(state)))));
+        let group = self.group_of(partition)?;
+        let (epoch, seen) = self.ask(group, |reply| Command::Partition(command(reply))).await?;
+        self.process.world.leader_seen(group, epoch, self.process.node_id());
+        Ok(seen)
+    }
+
+    /// What is inspected after this is no older than the call.
+    pub async fn confirm(&self, partition: Partition) -> Answer<()> {
+        self.ask(self.group_of(partition)?, |reply| Command::Partition(PartitionCommand::Confirm(reply))).await
     }
 
     /// From `offset`, or the nearest one that the log has.

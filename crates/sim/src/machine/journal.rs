@@ -13,7 +13,8 @@ const IDLE_MS: i64 = 50;
 pub async fn run(process: Rc<Process>, mut journal: Journal) -> Result<(), Error> {
     let world = &process.world;
     let mut random = world.runtime.fork_random();
-    let mut has_written = false;
+    world.ledger.borrow_mut().restarted(process.directory);
+    let mut last_place = None;
     loop {
         if world.runtime.timeout(IDLE_MS, process.wake_journal.notified()).await.is_none() {
             journal.seal()?;
@@ -27,13 +28,20 @@ pub async fn run(process: Rc<Process>, mut journal: Journal) -> Result<(), Error
         let mut frames = process.unwritten.borrow_mut();
         let places = journal.write(&frames[..gathered])?;
         if places.is_empty() && gathered > 0 {
-            world.reach(if has_written { Milestone::JournalFull } else { Milestone::StartedWithFullJournal });
+            world.reach(if last_place.is_some() { Milestone::JournalFull } else { Milestone::StartedWithFullJournal });
         } else if places.len() < gathered {
             process.wake_journal.notify_one();
         }
-        has_written |= !places.is_empty();
+        if let Some(place) = places.last() {
+            process.vouched_place.set(last_place.replace(*place));
+        }
         let mut shares = vec![Vec::new(); process.mailboxes.len()];
         for (frame, place) in frames.drain(..places.len()).zip(places) {
+            match world.ledger.borrow_mut().written(process.directory, &frame) {
+                Ok(true) => world.reach(Milestone::EntriesReplaced),
+                Ok(false) => {}
+                Err(violation) => world.violate(violation),
+            }
             shares[process.owner_of(frame.group)].push(place);
         }
         for (worker, share) in shares.into_iter().enumerate().filter(|(_, share)| !share.is_empty()) {

@@ -32,6 +32,8 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
             continue;
         };
         world.take_turn(20, &mut random).await;
+        let carries = handover.groups.iter().any(|group| !group.unapplied.is_empty());
+        let voids = handover.groups.iter().any(|group| group.void_through.is_some());
         let has_moved = mover.run(files, handover, |moved| {
             let moved = Arc::new(moved);
             (0..process.mailboxes.len()).for_each(|worker| process.post(worker, Event::Moved(moved.clone())));
@@ -39,6 +41,12 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
         if has_moved {
             owes_checkpoint = false;
             world.reach(Milestone::FilesMoved);
+            if carries {
+                world.reach(Milestone::EntriesCarried);
+            }
+            if voids {
+                world.reach(Milestone::SnapshotStored);
+            }
             process.wake_journal.notify_one();
         } else {
             world.reach(Milestone::MoverFoundDiskFull);

@@ -7,21 +7,41 @@ use std::{
 };
 
 use fastrand::Rng;
-use node::{CONTROLLER, Cleaner, Command, ControllerCommand, Event, Reply, View, Worker};
-use store::{Frame, GroupId, JournalFiles, Reader, SegmentId, Store};
+use node::{
+    CONTROLLER, Cleaner, Cluster, Command, ControllerCommand, Event, Reply, View, Worker,
+    handshake::{Doorkeeper, Hello},
+};
+use rules::{NodeId, controller::ReplicaId};
+use store::{Frame, GroupId, JournalFiles, Place, Reader, SegmentId, Store};
 use tokio::sync::{
     Notify,
     mpsc::{UnboundedSender, unbounded_channel},
     oneshot,
 };
 
-use super::{check_stop, cleaner, journal, mover, worker};
+use super::{
+    boot::Stop,
+    cleaner, journal,
+    links::{self, Links},
+    mover, ticker, worker,
+};
 use crate::{Milestone, runtime::Life, scenario::CLOCK_SKEW_MS, world::World};
+
+const PAUSE_POLL_MS: i64 = 20;
 
 pub struct Process {
     pub world: Rc<World>,
     pub life: Life,
+    pub directory: ReplicaId,
+    pub cluster: Arc<Cluster>,
     pub files: Arc<JournalFiles>,
+    /// A frame that a later write has vouched for, so that damage in it cannot pass for a torn tail.
+    pub vouched_place: Cell<Option<Place>>,
+    pub clock_skew_ms: Cell<i64>,
+    pub(super) started_ms: i64,
+    /// None for a node that takes no peers.
+    pub(super) doorkeeper: Option<Doorkeeper>,
+    pub(super) links: Links,
     pub(super) reader: Reader,
     pub(super) view: RefCell<Arc<View>>,
     pub(super) mailboxes: Vec<UnboundedSender<Event>>,
@@ -31,20 +51,35 @@ pub struct Process {
     pub(super) wants_checkpoint: Cell<bool>,
     pub(super) wake_journal: Notify,
     pub(super) wake_mover: Notify,
-    clock_skew_ms: i64,
     has_served: Cell<bool>,
+    failure: Cell<Option<Stop>>,
     stopped: Notify,
 }
 
 impl Process {
-    pub(super) fn start(world: &Rc<World>, store: Store, random: &mut Rng) -> Rc<Self> {
+    /// `hello` is the one that admitted it, if it takes peers.
+    pub(super) fn start(world: &Rc<World>, store: Store, hello: Option<Hello>, random: &mut Rng) -> Rc<Self> {
         let Store { identity, journal, files, mover, reader, groups } = store;
         let settings = Arc::new(world.scenario.settings.clone());
         let (mailboxes, inboxes): (_, Vec<_>) = (0..settings.workers).map(|_| unbounded_channel()).unzip();
+        let listed: Vec<_> = hello.iter().flat_map(|hello| hello.peers.keys().copied()).collect();
+        let cluster = match &hello {
+            Some(Hello { node, boot, .. }) => {
+                Cluster::among_peers(&identity, inboxes.len(), &settings, node.clone(), listed.clone(), *boot)
+            }
+            None => Cluster::alone(&identity, inboxes.len(), &settings),
+        };
         let process = Rc::new(Self {
             world: world.clone(),
             life: Life::default(),
+            directory: ReplicaId::new(identity.node_id, identity.directory_id),
+            cluster,
             files,
+            vouched_place: None.into(),
+            clock_skew_ms: random.i64(-CLOCK_SKEW_MS..=CLOCK_SKEW_MS).into(),
+            started_ms: world.runtime.now_ms(),
+            doorkeeper: hello.map(|hello| Doorkeeper::new(hello, identity.cluster_id)),
+            links: Links::new(random.fork()),
             reader,
             view: RefCell::default(),
             mailboxes,
@@ -54,11 +89,11 @@ impl Process {
             wants_checkpoint: false.into(),
             wake_journal: Notify::new(),
             wake_mover: Notify::new(),
-            clock_skew_ms: random.i64(-CLOCK_SKEW_MS..=CLOCK_SKEW_MS),
             has_served: false.into(),
+            failure: None.into(),
             stopped: Notify::new(),
         });
-        let workers = Worker::start_all(inboxes.len(), &identity, groups, &settings, process.now_ms(), random.u64(..));
+        let workers = Worker::start_all(&process.cluster, groups, &settings, process.now_ms(), random.u64(..));
         for (worker, inbox) in workers.into_iter().zip(inboxes) {
             process.spawn(worker::run(process.clone(), worker, inbox));
         }
@@ -67,6 +102,10 @@ impl Process {
         if let Some(cleaner) = Cleaner::new(process.reader.rewriter(), &settings) {
             process.spawn_on_disk(cleaner::run(process.clone(), cleaner));
         }
+        if process.doorkeeper.is_some() {
+            process.spawn(ticker::run(process.clone(), listed));
+            process.spawn(links::receive(process.clone()));
+        }
         process.spawn(process.clone().begin_serving());
         process
     }
@@ -74,8 +113,17 @@ impl Process {
     async fn begin_serving(self: Rc<Self>) {
         if self.command(CONTROLLER, |reply| Command::Controller(ControllerCommand::WhenServing(reply))).await.is_ok() {
             self.has_served.set(true);
+            self.world.trace(format_args!("node {} serves", self.node_id()));
             self.world.reach(Milestone::Started);
         }
+    }
+
+    pub fn node_id(&self) -> NodeId {
+        self.directory.node()
+    }
+
+    pub fn view(&self) -> Arc<View> {
+        self.view.borrow().clone()
     }
 
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
@@ -84,16 +132,25 @@ impl Process {
 
     fn spawn_on_disk(self: &Rc<Self>, task: impl Future<Output = Result<(), store::Error>> + 'static) {
         let process = self.clone();
-        self.spawn(async move { task.await.unwrap_or_else(|error| process.fail(&error)) });
+        self.spawn(async move { task.await.unwrap_or_else(|error| process.fail(error.into())) });
     }
 
-    /// By this node's own clock.
+    /// By this node's own wall clock.
     pub(super) fn now_ms(&self) -> i64 {
-        self.world.runtime.now_ms() + self.clock_skew_ms
+        self.world.runtime.now_ms() + self.clock_skew_ms.get()
     }
 
-    pub(super) fn is_serving(&self) -> bool {
-        self.has_served.get() && !self.life.has_ended()
+    pub(super) fn has_served(&self) -> bool {
+        self.has_served.get()
+    }
+
+    /// Waits out a pause. None if the process ends instead.
+    pub(super) async fn until_awake(&self) -> Option<()> {
+        while !self.life.is_running(self.world.runtime.now_ms()) {
+            (!self.life.has_ended()).then_some(())?;
+            self.world.runtime.sleep(PAUSE_POLL_MS).await;
+        }
+        Some(())
     }
 
     pub(super) fn stop(&self) {
@@ -101,15 +158,15 @@ impl Process {
         self.stopped.notify_one();
     }
 
-    fn fail(&self, error: &store::Error) {
-        check_stop(&self.world, error).unwrap_or_else(|violation| self.world.violate(violation));
+    pub(super) fn fail(&self, reason: Stop) {
+        self.failure.set(Some(reason));
+        self.close_links();
         self.stop();
     }
 
-    /// Returns whether it ever served.
-    pub(super) async fn until_stopped(&self) -> bool {
+    pub(super) async fn until_stopped(&self) -> Option<Stop> {
         self.stopped.notified().await;
-        self.has_served.get()
+        self.failure.take()
     }
 
     pub(super) fn owner_of(&self, group: GroupId) -> usize {
@@ -131,7 +188,7 @@ impl Process {
         receiver
     }
 
-    pub(super) fn command<T: Send + 'static>(
+    pub fn command<T: Send + 'static>(
         &self,
         group: GroupId,
         command: impl FnOnce(Reply<T>) -> Command,

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use fastrand::Rng;
-use node::{Effects, Event, Worker};
+use node::{Effects, Errand, Event, Worker};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::Process;
-use crate::invariant::violation;
+use super::{Process, boot::Stop};
+use crate::Milestone;
 
 pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedReceiver<Event>) {
     let world = &process.world;
@@ -15,7 +15,7 @@ pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedR
     loop {
         match worker.flush(process.now_ms()) {
             Ok(effects) => carry_out(&process, effects, &mut random).await,
-            Err(fault) => return world.violate(violation!(NodeRecovers, "{fault}")),
+            Err(fault) => return process.fail(Stop::Node(fault)),
         }
         let first = world.runtime.timeout(worker.next_deadline() - process.now_ms(), inbox.recv()).await;
         world.take_turn(random.i64(0..=1), &mut random).await;
@@ -26,8 +26,8 @@ pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedR
     }
 }
 
-async fn carry_out(process: &Process, effects: Effects, random: &mut Rng) {
-    let Effects { frames, changes, messages, deletions, answers } = effects;
+async fn carry_out(process: &Rc<Process>, effects: Effects, random: &mut Rng) {
+    let Effects { frames, changes, messages, packets, errands, wants_checkpoint, deletions, answers } = effects;
     let world = &process.world;
     if !frames.is_empty() {
         process.unwritten.borrow_mut().extend(frames);
@@ -38,6 +38,7 @@ async fn carry_out(process: &Process, effects: Effects, random: &mut Rng) {
             process.post(worker, Event::Changed(change.clone()));
             world.take_turn(1, random).await;
         }
+        world.note_view(&change.view);
         process.view.replace(change.view);
     }
     for (group, command) in messages {
@@ -46,10 +47,32 @@ async fn carry_out(process: &Process, effects: Effects, random: &mut Rng) {
             process.post(process.owner_of(group), Event::Command(group, command));
         }
     }
+    for (to, packet) in packets {
+        if packet.is_from_group() {
+            world.trace(format_args!("{} > {to} {packet}", process.node_id()));
+            world.group_packets.update(|count| count + 1);
+        }
+        process.send(to, packet);
+    }
+    for errand in errands {
+        process.spawn(run_errand(process.clone(), errand, random.fork()));
+    }
+    if wants_checkpoint {
+        process.wants_checkpoint.set(true);
+        process.wake_mover.notify_one();
+    }
     if !deletions.is_empty() {
         world.take_turn(0, random).await;
         process.undeleted.borrow_mut().extend(deletions);
         process.wake_mover.notify_one();
     }
     answers.into_iter().for_each(|answer| answer());
+}
+
+async fn run_errand(process: Rc<Process>, errand: Errand, mut random: Rng) {
+    process.world.take_turn(10, &mut random).await;
+    let (group, event) = errand.run(&process.reader);
+    process.world.reach(Milestone::ErrandRun);
+    process.world.take_turn(1, &mut random).await;
+    process.post(process.owner_of(group), event);
 }

@@ -1,14 +1,17 @@
-//! The checks that need a quiet node: that all has ended, that all is there, and that work goes on.
+//! The checks that need quiet nodes: that all has ended, that all is there, and that work goes on.
+
+pub mod cluster;
 
 use std::{collections::BTreeSet, rc::Rc};
 
 use node::Isolation;
 use rules::groups::Partition;
+use wire::ErrorCode;
 
 use crate::{
     clients::{Shift, admin, reader::Reader, transactional::Instance},
     invariant::{Checked, require},
-    machine::Front,
+    machine::{Front, Machine},
     scenario::{CLOCK_SKEW_MS, LONGEST_DELAY_MS, TRANSACTION_TIMEOUT_MS},
     world::World,
 };
@@ -27,6 +30,7 @@ fn partitions(world: &World) -> Vec<Partition> {
 /// Waits until every transaction has ended, with no client's help.
 pub async fn settle(world: Rc<World>) -> Checked {
     admin::create_topics(&world).await?;
+    cluster::await_membership(&world).await?;
     let deadline_ms = world.runtime.now_ms() + ENDED_WITHIN_MS;
     let mut reader = Reader::new(&world);
     let wait = async |what: String| {
@@ -63,16 +67,13 @@ pub async fn verify(world: Rc<World>) -> Checked {
         let ids_expire = world.scenario.settings.transactional_id_expiration_ms < i32::MAX;
         require!(Progress, instance.probe().await? || ids_expire, "writer {number} cannot commit");
     }
-    let deadline_ms = world.runtime.now_ms() + FREED_WITHIN_MS;
+    if world.scenario.machines > 1 {
+        cluster::read_every_replica(&world).await?;
+        cluster::await_silence(&world).await?;
+        return cluster::await_membership(&world).await;
+    }
     for partition in partitions(&world) {
-        while !has_freed_files(&world, &mut reader, partition).await {
-            require!(
-                DeletedStaysDeleted,
-                world.runtime.now_ms() < deadline_ms,
-                "{partition:?} has files that it does not use"
-            );
-            world.runtime.sleep(POLL_MS).await;
-        }
+        await_freed_files(&world, Some(&mut reader), world.machine(1), partition).await?;
     }
     Ok(())
 }
@@ -91,11 +92,32 @@ async fn read_whole(world: &World, reader: &mut Reader, partition: Partition) ->
     world.history.borrow().check_order(partition)
 }
 
-/// Whether the disks hold no more segments of the partition than its log has.
-async fn has_freed_files(world: &World, reader: &mut Reader, partition: Partition) -> bool {
-    let count = async move |front: &Front| front.inspect(partition, |state| state.log.segments().count()).await;
-    let in_use = reader.link.insist(count).await.unwrap_or_default();
+/// Waits until a disk holds no more segments of the partition than its log has. `reader` is none if it has no replica.
+async fn await_freed_files(
+    world: &World,
+    mut reader: Option<&mut Reader>,
+    machine: &Machine,
+    partition: Partition,
+) -> Checked {
+    let (deadline_ms, node) = (world.runtime.now_ms() + FREED_WITHIN_MS, machine.node_id);
+    let group = world.history.borrow().group_of(partition);
+    let count = async move |front: &Front| {
+        let count = front.inspect(partition, |state| state.log.segments().count()).await?;
+        // Each replica compacts by itself, so only its own count will do.
+        if front.process.node_id() == node { Ok(count) } else { Err(ErrorCode::NOT_LEADER_OR_FOLLOWER) }
+    };
     let prefix = format!("segments/{}-{}-", partition.topic.simple(), partition.index);
     let is_segment = |name: &String| name.starts_with(&prefix) && name.ends_with(".segment");
-    world.machines.iter().all(|machine| machine.disk.files().into_keys().filter(is_segment).count() <= in_use)
+    loop {
+        let in_use = match &mut reader {
+            Some(reader) => reader.link.insist(group, count).await.unwrap_or_default(),
+            None => 0,
+        };
+        if machine.disk.files().into_keys().filter(is_segment).count() <= in_use {
+            return Ok(());
+        }
+        let is_in_time = world.runtime.now_ms() < deadline_ms;
+        require!(DeletedStaysDeleted, is_in_time, "node {node} has files of {partition:?} that it does not use");
+        world.runtime.sleep(POLL_MS).await;
+    }
 }

@@ -1,28 +1,15 @@
-//! A whole node under the simulator. Each test also shows that its runs reach what it is about.
-
-use std::{cell::RefCell, rc::Rc};
+//! A node that takes no peers.
 
 use semel_sim::{
     Hazards, Invariant,
-    Milestone::{self, *},
-    Report, Scenario, SecondCrash, crash_at_every_operation,
+    Milestone::*,
+    Scenario, SecondCrash, crash_at_every_operation,
     disk::{Action, Fault, Operation},
-    for_seeds, simulate,
+    simulate,
 };
 use wire::ErrorCode;
 
-/// Any change to the node gives each seed another run. So more than `count` are tried, if a milestone needs them.
-fn run_seeds(count: u64, scenario_of: impl Fn(u64) -> Scenario, milestones: &[Milestone]) {
-    let (mut total, mut runs) = (Report::default(), 0);
-    let missed = |total: &Report| Vec::from_iter(milestones.iter().filter(|milestone| total.count(**milestone) == 0));
-    for_seeds(20 * count, |random| {
-        if runs < count || !missed(&total).is_empty() {
-            total.add(&simulate(&scenario_of(random.get_seed()), None).unwrap());
-            runs += 1;
-        }
-    });
-    assert!(missed(&total).is_empty(), "no run came to {:?}", missed(&total));
-}
+use crate::run_seeds;
 
 #[test]
 fn every_invariant_holds_under_any_mix_of_faults() {
@@ -34,13 +21,13 @@ fn every_invariant_holds_under_any_mix_of_faults() {
         &[false, true].map(|second_version| Committed { second_version }),
         &[false, true].map(|second_version| Aborted { second_version }),
     ];
-    run_seeds(50, Scenario::of_seed, &milestones.concat());
+    run_seeds(50, Scenario::lone, &milestones.concat());
 }
 
 #[test]
 fn late_requests_do_not_reach_into_a_later_transaction() {
     let hazards = Hazards { lateness: 0.2, ..Hazards::default() };
-    let scenario_of = |seed| Scenario { hazards, transactional_ids: 3, ..Scenario::of_seed(seed) };
+    let scenario_of = |seed| Scenario { hazards, transactional_ids: 3, ..Scenario::lone(seed) };
     run_seeds(10, scenario_of, &[EndFromOlderConnection, OffsetsFromOlderConnection]);
 }
 
@@ -51,25 +38,13 @@ fn a_node_that_restarts_with_a_full_journal_recovers_once_the_disk_has_room() {
 }
 
 #[test]
-fn the_same_seed_gives_the_same_trace() {
-    let trace = |seed| {
-        let lines = Rc::new(RefCell::new(Vec::new()));
-        let sink = lines.clone();
-        let tracer = Box::new(move |line: std::fmt::Arguments<'_>| sink.borrow_mut().push(line.to_string()));
-        (simulate(&Scenario::of_seed(seed), Some(tracer)).unwrap(), lines.take())
-    };
-    let [first, second] = [0, 1].map(trace);
-    assert!(first == trace(0) && second == trace(1) && first != second);
-}
-
-#[test]
 fn a_disk_that_lies_about_syncs_is_caught() {
     let hazards = Hazards { crash: 1.0, disk_lies: true, ..Hazards::default() };
-    let scenario_of = |seed| Scenario { hazards, duration_ms: 20_000, ..Scenario::of_seed(seed) };
+    let scenario_of = |seed| Scenario { hazards, duration_ms: 20_000, ..Scenario::lone(seed) };
     let mut broken = (0..200).map(|seed| simulate(&scenario_of(seed), None).unwrap_err().invariant);
     // Mostly the store finds the damage by itself. When it cannot, the clients must.
     assert!(broken.any(|invariant| invariant == Invariant::NodeRecovers));
-    assert!(broken.any(|invariant| invariant == Invariant::NothingLost));
+    assert!(broken.any(|invariant| matches!(invariant, Invariant::NothingLost | Invariant::NoStaleAnswer)));
 }
 
 /// One in which both protocol versions commit, beside the audit's own commits, and compaction runs.

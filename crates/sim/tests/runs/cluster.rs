@@ -1,0 +1,25 @@
+//! Clusters of up to five nodes.
+
+use semel_sim::{Hazards, Milestone::*, Scenario};
+use wire::ErrorCode;
+
+use crate::run_seeds;
+
+#[test]
+fn every_invariant_holds_in_a_cluster_under_any_mix_of_faults() {
+    let milestones = [
+        &[EntriesCarried, EntriesReplaced, ErrandRun, SnapshotStored, StoppedGracefully][..],
+        &[NodeAdded, NodeRemoved, LoneNodeGrown, PartitionReassigned, PartitionAdded],
+        &[ResendAcknowledged, Zombie, OffsetsStaged, AbortedBatchSkipped, TopicDeleted, CompactedGapRead],
+        &[ErrorCode::NOT_LEADER_OR_FOLLOWER, ErrorCode::REQUEST_TIMED_OUT].map(Refused),
+        &[false, true].map(|second_version| Committed { second_version }),
+    ];
+    run_seeds(30, Scenario::cluster, &milestones.concat());
+}
+
+#[test]
+fn a_node_that_is_wiped_or_damaged_is_rebuilt_from_its_peers() {
+    let hazards = Hazards { damage: 0.3, crash: 0.05, ..Hazards::default() };
+    let scenario_of = |seed| Scenario { hazards, founders: 3, machines: 3, ..Scenario::cluster(seed) };
+    run_seeds(8, scenario_of, &[DiskWiped, BitFlipped, DirectorySetAside, SnapshotStored]);
+}
