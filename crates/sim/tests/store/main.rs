@@ -1,7 +1,10 @@
 //! The store on a simulated disk, with no rules above it.
 
+mod carrying;
+mod catching_up;
 mod crashes;
 mod damage;
+mod directory;
 mod forgeries;
 mod full_disk;
 mod owner;
