@@ -124,7 +124,7 @@ impl Session {
         while outcome.is_ok()
             && let Some(oldest) = self.produces.pop_front_if(PendingProduce::is_settled)
         {
-            outcome = oldest.answer(&mut self.output);
+            outcome = oldest.answer(&self.peer, &mut self.output);
         }
         self.send().await.and(outcome)
     }

@@ -1,11 +1,12 @@
 //! Which node to talk to: DescribeCluster and FindCoordinator.
 
+use node::View;
 use wire::{
     ErrorCode,
     messages::{describe_cluster::*, find_coordinator::*},
 };
 
-use super::{Call, Close, Serve, operations};
+use super::{Call, Close, Serve, nodes::Endpoint, operations};
 
 const BROKER_ENDPOINTS: i8 = 1;
 const CONTROLLER_ENDPOINTS: i8 = 2;
@@ -23,12 +24,18 @@ impl Serve for DescribeClusterRequest {
             let error_message = Some("there are only brokers' endpoints".into());
             return Ok(DescribeClusterResponse { error_code, error_message, ..Default::default() });
         }
-        let (broker_id, address) = (call.broker().node_id, &call.peer.advertised);
-        let (host, port) = (address.host.clone(), address.port.into());
+        let view = call.engine().view();
+        let brokers = call.peer.endpoints(&view).map(|Endpoint { node_id, host, port, rack }| DescribeClusterBroker {
+            broker_id: node_id,
+            host,
+            port,
+            rack,
+            is_fenced: !call.peer.is_up(node_id),
+        });
         Ok(DescribeClusterResponse {
             cluster_id: call.broker().cluster_id.clone(),
-            controller_id: broker_id,
-            brokers: vec![DescribeClusterBroker { broker_id, host, port, ..Default::default() }],
+            controller_id: call.broker().node_id,
+            brokers: brokers.filter(|broker| self.include_fenced_brokers || !broker.is_fenced).collect(),
             cluster_authorized_operations: operations::if_asked(
                 self.include_cluster_authorized_operations,
                 operations::ON_CLUSTER,
@@ -40,22 +47,10 @@ impl Serve for DescribeClusterRequest {
 
 impl Serve for FindCoordinatorRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<FindCoordinatorResponse, Close> {
-        let address = &call.peer.advertised;
-        let found = if matches!(self.key_type, GROUP_KEY | TRANSACTION_KEY) {
-            let (node_id, host, port) = (call.broker().node_id, address.host.clone(), address.port.into());
-            Coordinator { node_id, host, port, error_message: None, ..Default::default() }
-        } else {
-            let error_message = Some("only groups and transactions have coordinators".into());
-            Coordinator {
-                node_id: -1,
-                port: -1,
-                error_code: ErrorCode::INVALID_REQUEST,
-                error_message,
-                ..Default::default()
-            }
-        };
-        let coordinators = self.coordinator_keys.into_iter().map(|key| Coordinator { key, ..found.clone() }).collect();
-        let Coordinator { node_id, host, port, error_code, error_message, .. } = found;
+        let view = call.engine().view();
+        let find = |key| find_coordinator(call, &view, self.key_type, key);
+        let coordinators = self.coordinator_keys.into_iter().map(find).collect();
+        let Coordinator { node_id, host, port, error_code, error_message, .. } = find(self.key);
         Ok(FindCoordinatorResponse {
             error_code,
             error_message,
@@ -65,5 +60,30 @@ impl Serve for FindCoordinatorRequest {
             coordinators,
             throttle_time_ms: 0,
         })
+    }
+}
+
+fn find_coordinator(call: &Call, view: &View, key_type: i8, key: String) -> Coordinator {
+    let refused = |error_code, message: &str, key| Coordinator {
+        key,
+        node_id: -1,
+        host: String::new(),
+        port: -1,
+        error_code,
+        error_message: Some(message.into()),
+    };
+    if !matches!(key_type, GROUP_KEY | TRANSACTION_KEY) {
+        return refused(ErrorCode::INVALID_REQUEST, "only groups and transactions have coordinators", key);
+    }
+    let leader = match view.catalog.nodes() {
+        // Its shards hold requests until they have elected themselves.
+        [alone] => Some(alone.node()),
+        _ => call.peer.leader_of(view.coordinator_of(&key)),
+    };
+    match leader.and_then(|leader| call.peer.endpoint(view, leader)) {
+        Some(Endpoint { node_id, host, port, .. }) => {
+            Coordinator { key, node_id, host, port, error_code: ErrorCode::NONE, error_message: None }
+        }
+        None => refused(ErrorCode::COORDINATOR_NOT_AVAILABLE, "the coordinator has no leader at the moment", key),
     }
 }

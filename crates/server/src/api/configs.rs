@@ -2,7 +2,7 @@
 
 use rules::{
     Refusal,
-    controller::{Topic, check_topic_name},
+    controller::{Catalog, Topic, check_topic_name},
     settings::{DEFINITIONS, Definition, Scope, ValueType, reason_to_ignore},
 };
 use wire::{ErrorCode, messages::describe_configs::*};
@@ -13,6 +13,7 @@ use crate::broker::Broker;
 const TOPIC_RESOURCE: i8 = 2;
 const BROKER_RESOURCE: i8 = 4;
 const FROM_TOPIC: i8 = 1;
+const FROM_CLUSTER: i8 = 3;
 const FROM_BROKER: i8 = 4;
 const FROM_DEFAULT: i8 = 5;
 
@@ -46,13 +47,31 @@ fn of_resource(call: &Call, resource_type: i8, name: &str) -> Result<Vec<Describ
             check_topic_name(name)?;
             Ok(of_topic(broker, &find_topic(&call.engine().view(), name, None)?.topic))
         }
-        // The empty name asks for the cluster's dynamic defaults, and there are none.
-        BROKER_RESOURCE if name.is_empty() => Ok(Vec::new()),
+        BROKER_RESOURCE if name.is_empty() => Ok(Vec::from_iter(draining_nodes(&call.engine().view().catalog))),
         BROKER_RESOURCE if name.parse() == Ok(broker.node_id) => {
             Ok(DEFINITIONS.iter().map(|definition| describe(broker, definition, Scope::Broker, None)).collect())
         }
-        _ => Err(Refusal::new(ErrorCode::INVALID_REQUEST, "only topics and this broker have settings")),
+        BROKER_RESOURCE => {
+            let message = format!("this is broker {}, and each broker describes only itself", broker.node_id);
+            Err(Refusal::new(ErrorCode::INVALID_REQUEST, message))
+        }
+        _ => Err(Refusal::new(ErrorCode::INVALID_REQUEST, "only topics and brokers have settings")),
     }
+}
+
+/// Kafka's protocol has no field for this, so while it lasts it shows as the cluster's only dynamic default.
+fn draining_nodes(catalog: &Catalog) -> Option<Described> {
+    let nodes = catalog.nodes().iter().map(|directory| directory.node());
+    let draining = Vec::from_iter(nodes.filter(|node| catalog.is_draining(*node)).map(|node| node.to_string()));
+    (!draining.is_empty()).then(|| Described {
+        name: DRAINING_NODES.into(),
+        value: Some(draining.join(",")),
+        read_only: true,
+        config_source: FROM_CLUSTER,
+        config_type: ValueType::List as i8,
+        documentation: Some("The nodes that are being emptied, to be removed.".into()),
+        ..Default::default()
+    })
 }
 
 pub fn of_topic(broker: &Broker, topic: &Topic) -> Vec<Described> {

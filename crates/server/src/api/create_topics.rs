@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use node::ControllerCommand;
 use rules::{
     Refusal,
-    controller::{NewTopic, Topic},
+    controller::{NewTopic, Request, Topic},
     settings::Scope,
 };
 use wire::{ErrorCode, messages::create_topics::*};
 
-use super::{Call, Close, Serve, configs, distinct, repeated};
+use super::{
+    Call, Close, Serve, configs,
+    controller::{Asked, until_ready},
+    distinct, repeated,
+};
 use crate::broker::log_ignored;
 
 impl Serve for CreateTopicsRequest {
@@ -24,7 +27,7 @@ impl Serve for CreateTopicsRequest {
                 false => (topic.name.clone(), new_topic(topic)),
             })
             .unzip();
-        let outcomes = create(call, asked, self.validate_only).await?;
+        let outcomes = create(call, asked, self.validate_only).await;
         let topics = names.into_iter().zip(outcomes).map(|(name, outcome)| match outcome {
             Ok(topic) => CreatableTopicResult {
                 name,
@@ -75,37 +78,45 @@ pub async fn create(
     call: &Call<'_>,
     topics: Vec<Result<NewTopic, Refusal>>,
     validate_only: bool,
-) -> Result<Vec<Result<Arc<Topic>, Refusal>>, Close> {
-    let engine = call.engine();
-    let mut asked = Vec::new();
-    // Partitions that are only validated never count towards the cluster's limit, and cost as much to place.
-    let settings = &call.broker().settings;
-    let mut allowance = i64::from(settings.max_partitions);
+) -> Vec<Result<Arc<Topic>, Refusal>> {
+    let (engine, default_partitions) = (call.engine(), call.broker().settings.default_partitions);
+    let (mut allowance, mut asked) = (Allowance::new(call), Vec::new());
     for topic in topics {
-        let topic = topic.and_then(|topic| {
-            if allowance < 0 {
-                let message = "the request's earlier topics have more than semel.max.partitions already";
-                return Err(Refusal::new(ErrorCode::POLICY_VIOLATION, message));
-            }
-            allowance -= i64::from(topic.partitions.unwrap_or(settings.default_partitions).max(0));
-            Ok(topic)
+        let request = topic.and_then(|topic| {
+            allowance.take(topic.partitions.unwrap_or(default_partitions))?;
+            Ok(Request::CreateTopic { topic, validate_only })
         });
-        asked.push(engine.room().await.and(topic).map(|topic| {
-            engine.ask_controller(|reply| ControllerCommand::CreateTopic { topic, validate_only, reply })
-        }));
+        asked.push(Asked::new(engine, engine.room().await.and(request)));
     }
-    let mut outcomes = Vec::new();
+    let (mut outcomes, mut created) = (Vec::new(), Vec::new());
     for asked in asked {
-        let outcome = match asked {
-            Ok(pending) => pending.await?,
-            Err(refusal) => Err(refusal),
-        };
-        if let Some(created) = outcome.as_ref().ok().and_then(|topic| engine.view().topic(topic.id).cloned()) {
-            tracing::info!(topic = created.topic.name, partitions = created.topic.partitions.len(), "created");
-            log_ignored(Scope::Topic, &created.topic.settings);
-            engine.until_led(&created).await;
+        let outcome = asked.topic().await;
+        if let (Ok(topic), false) = (&outcome, validate_only) {
+            tracing::info!(topic = topic.name, partitions = topic.partitions.len(), "created");
+            log_ignored(Scope::Topic, &topic.settings);
+            created.push(topic.clone());
         }
         outcomes.push(outcome);
     }
-    Ok(outcomes)
+    until_ready(call, &created).await;
+    outcomes
+}
+
+/// The partitions that one request may still ask for. Those that are only validated never count towards the
+/// cluster's limit, and cost as much to place.
+pub struct Allowance(i64);
+
+impl Allowance {
+    pub fn new(call: &Call) -> Self {
+        Self(call.broker().settings.max_partitions.into())
+    }
+
+    pub fn take(&mut self, partitions: i32) -> Result<(), Refusal> {
+        if self.0 < 0 {
+            let message = "the request's earlier topics have more than semel.max.partitions already";
+            return Err(Refusal::new(ErrorCode::POLICY_VIOLATION, message));
+        }
+        self.0 -= i64::from(partitions.max(0));
+        Ok(())
+    }
 }

@@ -1,14 +1,19 @@
 //! DeleteTopics and DeleteRecords. Both free space, so both work on a full disk.
 
-use node::{Command, ControllerCommand, PartitionCommand};
-use rules::{Refusal, controller::TopicRef};
+use node::{Command, PartitionCommand};
+use rules::{
+    Refusal,
+    controller::{Request, TopicRef},
+};
 use wire::{
     ErrorCode,
     messages::{delete_records::*, delete_topics::*},
 };
 
 use super::{
-    Call, Close, Serve, distinct,
+    Call, Close, Serve,
+    controller::Asked,
+    distinct,
     partitions::{find_partition, find_topic, outcome},
     repeated,
 };
@@ -20,17 +25,19 @@ impl Serve for DeleteTopicsRequest {
         let by_name = self.topic_names.into_iter().map(|name| (Some(name), Default::default()));
         let asked: Vec<_> = by_name.chain(self.topics.into_iter().map(|topic| (topic.name, topic.topic_id))).collect();
         let repeated = repeated(asked.iter().cloned());
-        let mut responses = Vec::new();
-        for asked in distinct(asked, Clone::clone) {
+        let deletions = distinct(asked, Clone::clone).map(|asked| {
             let invalid = |message| Err(Refusal::new(ErrorCode::INVALID_REQUEST, message));
-            let delete = |topic| call.engine().ask_controller(|reply| ControllerCommand::DeleteTopic(topic, reply));
-            let outcome = match &asked {
+            let topic = match &asked {
                 _ if repeated.contains(&asked) => invalid("the request names this topic twice"),
-                (Some(name), id) if id.is_nil() => delete(TopicRef::Name(name.clone())).await?,
-                (None, id) if !id.is_nil() => delete(TopicRef::Id(*id)).await?,
+                (Some(name), id) if id.is_nil() => Ok(TopicRef::Name(name.clone())),
+                (None, id) if !id.is_nil() => Ok(TopicRef::Id(*id)),
                 _ => invalid("a topic is named either by its name or by its id"),
             };
-            responses.push(match outcome {
+            (asked, Asked::new(call.engine(), topic.map(Request::DeleteTopic)))
+        });
+        let mut responses = Vec::new();
+        for (asked, deletion) in deletions.collect::<Vec<_>>() {
+            responses.push(match deletion.topic().await {
                 Ok(topic) => {
                     tracing::info!(topic = topic.name, "deleted");
                     DeletableTopicResult { name: Some(topic.name.clone()), topic_id: topic.id, ..Default::default() }

@@ -7,7 +7,7 @@ use wire::{ErrorCode, batch::NO_TIMESTAMP, messages::list_offsets::*};
 
 use super::{
     Call, Close, Serve,
-    partitions::{find_partition, find_topic, isolation, outcome},
+    partitions::{confirmed, find_partition, find_topic, isolation, outcome},
     repeated,
     time_search::{Located, first_at_or_after, with_max_timestamp},
 };
@@ -27,13 +27,17 @@ impl Serve for ListOffsetsRequest {
             .iter()
             .flat_map(|topic| topic.partitions.iter().map(|asked| (&topic.name, asked.partition_index)));
         let repeated = repeated(named);
+        let groups = Vec::from_iter(self.topics.iter().flat_map(|ListOffsetsTopic { name, partitions }| {
+            let topic = find_topic(&view, name, None);
+            partitions.iter().map(move |asked| find_partition(&topic, asked.partition_index))
+        }));
+        let mut groups = confirmed(call.engine(), groups).await.into_iter();
         let mut topics = Vec::new();
         for ListOffsetsTopic { name, partitions: asked } in &self.topics {
-            let topic = find_topic(&view, name, None);
             let mut partitions = Vec::new();
-            for asked in asked {
+            for (asked, group) in asked.iter().zip(&mut groups) {
                 let partition_index = asked.partition_index;
-                let found = match find_partition(&topic, partition_index) {
+                let found = match group {
                     _ if repeated.contains(&(name, partition_index)) => Err(ErrorCode::INVALID_REQUEST),
                     Ok(group) => answer(call, group, asked.clone(), isolation).await.map_err(|refusal| refusal.code),
                     Err(refusal) => Err(refusal.code),

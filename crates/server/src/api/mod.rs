@@ -3,24 +3,31 @@
 mod api_versions;
 mod cluster;
 mod configs;
+mod controller;
+mod create_partitions;
 mod create_topics;
 mod deletion;
+mod elect_leaders;
 mod fetch;
 mod groups;
 mod list_offsets;
 mod metadata;
+mod nodes;
 mod offset_for_leader_epoch;
 mod offsets;
 mod partitions;
 pub mod produce;
+mod quorum;
+mod reassignments;
 mod time_search;
+mod topic_pages;
 mod transactions;
 
 use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
 
 use bytes::Bytes;
 use node::Connection;
-use tokio::sync::{OwnedSemaphorePermit, oneshot::error::RecvError};
+use tokio::sync::OwnedSemaphorePermit;
 use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
 
 use crate::{Address, broker::Broker, engine::Engine, frames::FrameError};
@@ -42,13 +49,6 @@ pub enum Close {
     LateEndTxn,
     #[error("its TxnOffsetCommit may be older than one that a newer connection has sent")]
     LateOffsets,
-}
-
-/// The controller and the coordinators drop a reply only while the node stops.
-impl From<RecvError> for Close {
-    fn from(_: RecvError) -> Self {
-        Self::Ended
-    }
 }
 
 /// What holds for all requests of one connection.
@@ -135,9 +135,15 @@ served! {
     end_txn::EndTxnRequest,
     txn_offset_commit::TxnOffsetCommitRequest,
     describe_configs::DescribeConfigsRequest,
+    create_partitions::CreatePartitionsRequest,
     delete_groups::DeleteGroupsRequest,
+    elect_leaders::ElectLeadersRequest,
+    alter_partition_reassignments::AlterPartitionReassignmentsRequest,
+    list_partition_reassignments::ListPartitionReassignmentsRequest,
     offset_delete::OffsetDeleteRequest,
+    describe_quorum::DescribeQuorumRequest,
     describe_cluster::DescribeClusterRequest,
+    unregister_broker::UnregisterBrokerRequest,
     consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
     consumer_group_describe::ConsumerGroupDescribeRequest,
     describe_topic_partitions::DescribeTopicPartitionsRequest,

@@ -4,18 +4,23 @@ use wire::messages::offset_for_leader_epoch::*;
 
 use super::{
     Call, Close, Serve,
-    partitions::{find_partition, find_topic, outcome},
+    partitions::{confirmed, find_partition, find_topic, outcome},
 };
 
 impl Serve for OffsetForLeaderEpochRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<OffsetForLeaderEpochResponse, Close> {
         let (engine, view) = (call.engine(), call.engine().view());
+        let groups = Vec::from_iter(self.topics.iter().flat_map(|OffsetForLeaderTopic { topic, partitions }| {
+            let topic = find_topic(&view, topic, None);
+            partitions.iter().map(move |asked| find_partition(&topic, asked.partition))
+        }));
+        let mut groups = confirmed(engine, groups).await.into_iter();
         let mut topics = Vec::new();
         for OffsetForLeaderTopic { topic: name, partitions: asked } in self.topics {
-            let topic = find_topic(&view, &name, None);
             let mut partitions = Vec::new();
-            for OffsetForLeaderPartition { partition, current_leader_epoch, leader_epoch } in asked {
-                let end = find_partition(&topic, partition).map(|group| {
+            for (asked, group) in asked.into_iter().zip(&mut groups) {
+                let OffsetForLeaderPartition { partition, current_leader_epoch, leader_epoch } = asked;
+                let end = group.map(|group| {
                     engine.inspect(group, move |state| {
                         state.check_leader_epoch(current_leader_epoch)?;
                         Ok(state.committed.epochs().end_of(leader_epoch, state.committed.high_watermark()))

@@ -1,8 +1,9 @@
 //! InitProducerId, AddPartitionsToTxn, AddOffsetsToTxn and EndTxn, and the error codes of their versions.
 
-use node::{Command, ControllerCommand, Reply, ShardCommand, TransactionRequest};
+use node::{Command, Reply, ShardCommand, TransactionRequest};
 use rules::{
     Refusal,
+    controller::{Outcome, Request},
     transactions::{EndRequest, Ending, Participant, ProducerIdentity},
 };
 use wire::{
@@ -10,7 +11,7 @@ use wire::{
     messages::{add_offsets_to_txn::*, add_partitions_to_txn::*, end_txn::*, init_producer_id::*},
 };
 
-use super::{Call, Close, Serve};
+use super::{Call, Close, Serve, controller::Asked};
 
 const INIT_FIRST_WITH_FENCED: i16 = 4;
 const FIRST_WITH_FENCED: i16 = 2;
@@ -43,29 +44,26 @@ impl Call<'_> {
         id: &str,
         first_with_fenced: i16,
         request: impl FnOnce(Reply<Result<T, Refusal>>) -> TransactionRequest,
-    ) -> Result<Result<T, ErrorCode>, Close> {
+    ) -> Result<T, ErrorCode> {
         let (engine, connection) = (self.engine(), self.peer.connection.clone());
         let shard = engine.view().coordinator_of(id);
         let command =
             |reply| Command::Shard(ShardCommand::Transaction { id: id.into(), connection, request: request(reply) });
-        Ok(engine.ask(shard, command).await?.map_err(|refusal| match refusal.code {
-            ErrorCode::PRODUCER_FENCED if self.version() < first_with_fenced => ErrorCode::INVALID_PRODUCER_EPOCH,
-            code => code,
-        }))
+        engine.ask(shard, command).await.map_err(|_| ErrorCode::NOT_COORDINATOR)?.map_err(|refusal| {
+            match refusal.code {
+                ErrorCode::PRODUCER_FENCED if self.version() < first_with_fenced => ErrorCode::INVALID_PRODUCER_EPOCH,
+                code => code,
+            }
+        })
     }
 
-    async fn add(
-        &self,
-        id: &str,
-        producer: ProducerIdentity,
-        participants: Vec<Participant>,
-    ) -> Result<ErrorCode, Close> {
+    async fn add(&self, id: &str, producer: ProducerIdentity, participants: Vec<Participant>) -> ErrorCode {
         if self.engine().room().await.is_err() {
-            return Ok(ErrorCode::COORDINATOR_NOT_AVAILABLE);
+            return ErrorCode::COORDINATOR_NOT_AVAILABLE;
         }
         let added =
             self.coordinate(id, FIRST_WITH_FENCED, |reply| TransactionRequest::Add { producer, participants, reply });
-        Ok(added.await?.err().unwrap_or(ErrorCode::NONE))
+        added.await.err().unwrap_or(ErrorCode::NONE)
     }
 }
 
@@ -75,15 +73,16 @@ impl Serve for InitProducerIdRequest {
             Some(ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch }).filter(|sent| sent.id != -1);
         let outcome = match self.transactional_id {
             _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
-            None => Ok(ProducerIdentity {
-                id: call.engine().ask_controller(ControllerCommand::NewProducerId).await?,
-                epoch: 0,
-            }),
+            None => match Asked::new(call.engine(), Ok(Request::NewProducerId)).outcome().await {
+                Ok(Outcome::ProducerId(id)) => Ok(ProducerIdentity { id, epoch: 0 }),
+                // As Kafka says while it waits for a block of ids.
+                _ => Err(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS),
+            },
             Some(_) if call.engine().room().await.is_err() => Err(ErrorCode::COORDINATOR_NOT_AVAILABLE),
             Some(id) => {
                 let initialize =
                     |reply| TransactionRequest::Initialize { sent, timeout_ms: self.transaction_timeout_ms, reply };
-                call.coordinate(&id, INIT_FIRST_WITH_FENCED, initialize).await?
+                call.coordinate(&id, INIT_FIRST_WITH_FENCED, initialize).await
             }
         };
         let (error_code, producer_id, producer_epoch) = spread(outcome);
@@ -106,7 +105,7 @@ impl Serve for AddPartitionsToTxnRequest {
         let producer = ProducerIdentity { id: self.v3_and_below_producer_id, epoch: self.v3_and_below_producer_epoch };
         let participants: Option<_> = named.collect();
         let code = match participants {
-            Some(participants) => call.add(&self.v3_and_below_transactional_id, producer, participants).await?,
+            Some(participants) => call.add(&self.v3_and_below_transactional_id, producer, participants).await,
             None => ErrorCode::OPERATION_NOT_ATTEMPTED,
         };
         let results = topics.iter().map(|AddPartitionsToTxnTopic { name, partitions }| {
@@ -125,7 +124,7 @@ impl Serve for AddOffsetsToTxnRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<AddOffsetsToTxnResponse, Close> {
         let producer = ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch };
         let offsets = Participant::Offsets { shard: call.engine().view().catalog.shard_of(&self.group_id) };
-        let error_code = call.add(&self.transactional_id, producer, vec![offsets]).await?;
+        let error_code = call.add(&self.transactional_id, producer, vec![offsets]).await;
         Ok(AddOffsetsToTxnResponse { error_code, throttle_time_ms: 0 })
     }
 }
@@ -140,7 +139,7 @@ impl Serve for EndTxnRequest {
         };
         let ended =
             call.coordinate(&self.transactional_id, FIRST_WITH_FENCED, |reply| TransactionRequest::End(end, reply));
-        let (error_code, producer_id, producer_epoch) = spread(match ended.await? {
+        let (error_code, producer_id, producer_epoch) = spread(match ended.await {
             Ok(Ending::Decided(next)) => Ok(next),
             Ok(Ending::FromOlderConnection) => return Err(Close::LateEndTxn),
             Err(code) => Err(code),

@@ -63,6 +63,7 @@ macro_rules! fixed_width {
 fixed_width! {
     i8: i8::from_be_bytes, i8::to_be_bytes;
     i16: i16::from_be_bytes, i16::to_be_bytes;
+    u16: u16::from_be_bytes, u16::to_be_bytes;
     i32: i32::from_be_bytes, i32::to_be_bytes;
     i64: i64::from_be_bytes, i64::to_be_bytes;
     bool: |[byte]| byte != 0, |value| [u8::from(value)];

@@ -56,6 +56,7 @@ macro_rules! from_seed {
 from_seed! {
     i8: |seed| seed.hash as i8;
     i16: |seed| seed.hash as i16;
+    u16: |seed| seed.hash as u16;
     i32: |seed| seed.hash as i32;
     i64: |seed| seed.hash as i64;
     bool: |seed| seed.hash & 1 == 1;

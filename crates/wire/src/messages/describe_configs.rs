@@ -6,6 +6,9 @@
 use crate::ErrorCode;
 use crate::codec::{api, structs};
 
+/// Semel's own: among the brokers' shared defaults, the ids of the nodes that are being removed.
+pub const DRAINING_NODES: &str = "semel.draining.nodes";
+
 api! {
     DescribeConfigs = 32, versions 0..=4, flexible from 4;
     DescribeConfigsRequest -> DescribeConfigsResponse

@@ -5,10 +5,12 @@
 
 pub mod add_offsets_to_txn;
 pub mod add_partitions_to_txn;
+pub mod alter_partition_reassignments;
 pub mod api_versions;
 pub mod consumer_group_describe;
 pub mod consumer_group_heartbeat;
 pub mod consumer_protocol;
+pub mod create_partitions;
 pub mod create_topics;
 pub mod delete_groups;
 pub mod delete_records;
@@ -16,7 +18,9 @@ pub mod delete_topics;
 pub mod describe_cluster;
 pub mod describe_configs;
 pub mod describe_groups;
+pub mod describe_quorum;
 pub mod describe_topic_partitions;
+pub mod elect_leaders;
 pub mod end_txn;
 pub mod fetch;
 pub mod find_coordinator;
@@ -26,6 +30,7 @@ pub mod join_group;
 pub mod leave_group;
 pub mod list_groups;
 pub mod list_offsets;
+pub mod list_partition_reassignments;
 pub mod metadata;
 pub mod offset_commit;
 pub mod offset_delete;
@@ -34,6 +39,7 @@ pub mod offset_for_leader_epoch;
 pub mod produce;
 pub mod sync_group;
 pub mod txn_offset_commit;
+pub mod unregister_broker;
 
 /// Calls the macro `$then` with the path, under `messages`, of every request in order of key.
 macro_rules! with_every_request {
@@ -63,9 +69,15 @@ macro_rules! with_every_request {
             end_txn::EndTxnRequest,
             txn_offset_commit::TxnOffsetCommitRequest,
             describe_configs::DescribeConfigsRequest,
+            create_partitions::CreatePartitionsRequest,
             delete_groups::DeleteGroupsRequest,
+            elect_leaders::ElectLeadersRequest,
+            alter_partition_reassignments::AlterPartitionReassignmentsRequest,
+            list_partition_reassignments::ListPartitionReassignmentsRequest,
             offset_delete::OffsetDeleteRequest,
+            describe_quorum::DescribeQuorumRequest,
             describe_cluster::DescribeClusterRequest,
+            unregister_broker::UnregisterBrokerRequest,
             consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
             consumer_group_describe::ConsumerGroupDescribeRequest,
             describe_topic_partitions::DescribeTopicPartitionsRequest,

@@ -14,6 +14,7 @@ use wire::{
     messages::produce::ProduceRequest,
 };
 
+use super::FIRST_WITH_TOPIC_IDS;
 use crate::{
     api::{
         Peer,
@@ -23,7 +24,6 @@ use crate::{
 };
 
 const FIRST_WITH_ZSTD: i16 = 7;
-const FIRST_WITH_TOPIC_IDS: i16 = 13;
 /// A request with more than this, before or after decompressing, is checked away from the workers.
 const INLINE_COMPRESSED_BYTES: usize = 8 << 10;
 const INLINE_DECOMPRESSED_BYTES: usize = 128 << 10;

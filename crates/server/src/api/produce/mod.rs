@@ -1,12 +1,14 @@
 //! Produce. It starts in request order and is answered later, so that several can be in flight.
 
 mod check;
+mod response;
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use check::{Refused, check};
 use node::{Command, InTransaction, PartitionCommand, Produce};
+use response::{add_leader_hints, partition_response};
 use rules::{Refusal, partition::Appended};
 use tokio::{
     sync::oneshot::error::TryRecvError,
@@ -21,6 +23,8 @@ use crate::{
     frames::Lease,
 };
 
+const ALL_REPLICAS: i16 = -1;
+const FIRST_WITH_TOPIC_IDS: i16 = 13;
 const VERSIONS: WriteVersions = WriteVersions { abortable: 11, adds_itself: 12, retry: ErrorCode::NOT_ENOUGH_REPLICAS };
 /// A request's timeout is about replication in Kafka, so a short one must not fail on a slow sync.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -72,7 +76,7 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
                 Command::Partition(PartitionCommand::Produce(Produce {
                     transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
                     batch,
-                    wants_all_replicas: request.acks == -1,
+                    wants_all_replicas: request.acks == ALL_REPLICAS,
                     connection: peer.connection.clone(),
                     reply: Box::new(|outcome| {
                         drop(admission);
@@ -117,7 +121,7 @@ impl PendingProduce {
         true
     }
 
-    pub fn answer(self, output: &mut Output) -> Result<(), Close> {
+    pub fn answer(self, peer: &Peer, output: &mut Output) -> Result<(), Close> {
         let mut outcomes = self.progress.into_iter().map(|progress| match progress {
             Progress::Done(outcome) => outcome,
             Progress::Waiting(_) => unreachable!("only a settled request is answered"),
@@ -130,44 +134,12 @@ impl PendingProduce {
         let responses = self.topics.into_iter().map(|TopicProduceData { name, topic_id, partition_data }| {
             let partitions = partition_data.iter().zip(&mut outcomes);
             let partition_responses =
-                partitions.map(|(data, outcome)| response(data.index, outcome, self.version)).collect();
+                partitions.map(|(data, outcome)| partition_response(data.index, outcome, self.version)).collect();
             TopicProduceResponse { name, topic_id, partition_responses }
         });
-        let response = ProduceResponse { responses: responses.collect(), ..Default::default() };
+        let mut response = ProduceResponse { responses: responses.collect(), ..Default::default() };
+        add_leader_hints(peer, self.version, &mut response);
         wire::encode_response::<ProduceRequest>(self.version, self.correlation_id, &response, output);
         Ok(())
-    }
-}
-
-fn response(index: i32, outcome: Result<Appended, Refused>, version: i16) -> PartitionProduceResponse {
-    match outcome {
-        Ok(Appended { base_offset, log_append_time, start_offset }) => PartitionProduceResponse {
-            index,
-            base_offset,
-            log_append_time_ms: log_append_time.unwrap_or(-1),
-            log_start_offset: start_offset,
-            ..Default::default()
-        },
-        Err(Refused { refusal, record }) => {
-            let error_message = Some(refusal.message.into_owned());
-            let at_fault = |batch_index| BatchIndexAndErrorMessage {
-                batch_index,
-                batch_index_error_message: error_message.clone(),
-            };
-            let error_code = match refusal.code {
-                // Version 3 is older than this code, and would take it as final.
-                ErrorCode::KAFKA_STORAGE_ERROR if version == 3 => ErrorCode::NOT_LEADER_OR_FOLLOWER,
-                code => VERSIONS.code_for(code, version),
-            };
-            let record_errors = record.map(at_fault).into_iter().collect();
-            PartitionProduceResponse {
-                index,
-                error_code,
-                base_offset: -1,
-                record_errors,
-                error_message,
-                ..Default::default()
-            }
-        }
     }
 }

@@ -1,27 +1,30 @@
 //! Fetch: look at each partition, wait if there is too little, then read. Sessions are declined.
 
+mod response;
+
 use std::{
     collections::BTreeSet,
     sync::{Arc, Weak},
 };
 
 use node::{Fetched, Isolation, Watcher};
+use response::{add_leader_hints, partition_data};
 use rules::Refusal;
 use store::{Batches, GroupId, ReadFailure, ReadPlan};
 use tokio::{
     sync::Notify,
     time::{Instant, timeout_at},
 };
-use wire::{ErrorCode, Records, batch::BatchHeader, messages::fetch::*};
+use wire::{ErrorCode, messages::fetch::*};
 
 use super::{
     Call, Close, Serve,
-    partitions::{find_partition, find_topic, isolation, off_thread, outcome, report_failure},
+    partitions::{confirmed, find_partition, find_topic, isolation, off_thread, outcome, report_failure},
 };
 use crate::{broker::Broker, clock::millis, engine::Engine};
 
-const FIRST_WITH_STORAGE_ERROR: i16 = 6;
 const FIRST_WITH_TOPIC_IDS: i16 = 13;
+const FIRST_WITH_LEADER_HINTS: i16 = 16;
 /// A fetch may always return this much, so that clients which do not read starve no others.
 const GUARANTEED_BYTES: usize = 1 << 20;
 
@@ -35,7 +38,7 @@ impl Watcher for Waiter {
 }
 
 /// One partition of the request.
-struct Wanted {
+pub struct Wanted {
     group: Result<GroupId, Refusal>,
     offset: i64,
     leader_epoch: i32,
@@ -74,7 +77,11 @@ impl Serve for FetchRequest {
             });
             FetchableTopicResponse { topic, topic_id, partitions: partitions.collect() }
         });
-        Ok(FetchResponse { responses: responses.collect(), ..Default::default() })
+        let mut response = FetchResponse { responses: responses.collect(), ..Default::default() };
+        if call.version() >= FIRST_WITH_LEADER_HINTS {
+            add_leader_hints(call, &wanted, &mut response);
+        }
+        Ok(response)
     }
 }
 
@@ -135,6 +142,13 @@ async fn look(engine: &Engine, wanted: &[Wanted], isolation: Isolation, watcher:
     for asked in wanted.iter().map(ask).collect::<Vec<_>>() {
         looks.push(outcome(asked).await);
     }
+    // A client that is out of range gives up its position, so only the true leader may tell it so.
+    let is_out_of_range = |look: &Look| look.as_ref().is_err_and(|it| it.code == ErrorCode::OFFSET_OUT_OF_RANGE);
+    let doubted = Vec::from_iter((0..looks.len()).filter(|position| is_out_of_range(&looks[*position])));
+    let groups = confirmed(engine, doubted.iter().map(|position| wanted[*position].group.clone())).await;
+    for (position, group) in doubted.into_iter().zip(groups) {
+        looks[position] = outcome(group.and_then(|_| ask(&wanted[position]))).await;
+    }
     looks
 }
 
@@ -191,32 +205,4 @@ async fn read_one(broker: &Broker, plan: &ReadPlan, limit: usize, is_first: bool
     }
     let (reader, plan) = (reader.clone(), plan.clone());
     off_thread(move || reader.read(&plan, limit, is_first)).await
-}
-
-fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolation, version: i16) -> PartitionData {
-    let found = match look {
-        Ok(found) => found,
-        Err(Refusal { code, .. }) => {
-            let is_too_new = code == ErrorCode::KAFKA_STORAGE_ERROR && version < FIRST_WITH_STORAGE_ERROR;
-            let error_code = if is_too_new { ErrorCode::NOT_LEADER_OR_FOLLOWER } else { code };
-            return PartitionData { error_code, high_watermark: -1, aborted_transactions: None, ..Default::default() };
-        }
-    };
-    let aborted_transactions = (isolation == Isolation::ReadCommitted).then(|| {
-        let headers = read.batches.iter().filter_map(|batch| BatchHeader::parse(batch).ok());
-        let listed = || found.aborted.in_reading_order(wanted.offset..read.end_offset, headers);
-        let aborted = if read.bytes == 0 { Vec::new() } else { listed() };
-        aborted
-            .iter()
-            .map(|one| AbortedTransaction { producer_id: one.producer_id, first_offset: one.first_offset })
-            .collect()
-    });
-    PartitionData {
-        high_watermark: found.high_watermark,
-        last_stable_offset: found.last_stable_offset,
-        log_start_offset: found.start_offset,
-        aborted_transactions,
-        records: Records(read.batches),
-        ..Default::default()
-    }
 }
