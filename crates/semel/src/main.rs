@@ -1,5 +1,7 @@
 //! The command line. It parses, and leaves the work to the other crates.
 
+mod client;
+mod cluster;
 mod serve;
 
 use std::{
@@ -24,12 +26,16 @@ struct Arguments {
 enum Command {
     /// Run a broker until SIGTERM or Ctrl-C
     Serve(serve::Serve),
+    /// Show a cluster's nodes, or remove one
+    #[command(subcommand)]
+    Cluster(cluster::Cluster),
 }
 
 fn main() -> ExitCode {
     abort_on_panic();
     match Arguments::parse().command {
         Command::Serve(serve) => serve.run(),
+        Command::Cluster(cluster) => cluster.run(),
     }
 }
 
