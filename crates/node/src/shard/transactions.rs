@@ -74,15 +74,11 @@ impl Holds {
         self.deadlines.insert((deadline_ms, id.clone()));
     }
 
-    /// When the leader gives up its part.
+    /// When the leader gives up its part. Clients ask the next one, which holds them until the markers have landed.
     pub fn end(self, cx: &mut Context) {
         for (_, held) in self.by_id.into_values().flatten() {
-            match held {
-                Held::Decided(answer, index) => cx.answer_after(index, answer),
-                Held::Undecided(Asked::ByParticipant(vouch)) => {
-                    cx.node.outbox.push(vouch.answer(Err(coordinator_is_silent())))
-                }
-                Held::Undecided(Asked::ByClient(..)) => {}
+            if let Held::Undecided(Asked::ByParticipant(vouch)) = held {
+                cx.node.outbox.push(vouch.answer(Err(coordinator_is_silent())));
             }
         }
     }
