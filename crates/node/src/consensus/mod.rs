@@ -207,7 +207,7 @@ impl Consensus {
     pub fn next_committed(&mut self) -> Option<DurableEntry> {
         let index = self.applied_index() + 1;
         if index > self.committed_index.min(self.durable_index)
-            || !(self.is_alone() || self.persistence.allows_applying(index))
+            || !self.may_apply(self.member.store().unapplied().next()?)
         {
             return None;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use raft::eraftpb::{HardState, Message};
+use raft::eraftpb::{Entry, HardState, Message};
 use rules::controller::ReplicaId;
 use store::{Frame, GroupId, Kind, Payload, Place};
 
@@ -13,6 +13,7 @@ use super::{Consensus, RaftMessage, message::payload_of};
 pub enum Recording {
     Never,
     /// At no extra sync. Recovery then keeps in memory only the records that a new leader may have to send.
+    /// Only a fact without records, which may delete segments, waits as for `BeforeApplying`.
     WithEntries,
     /// For a group whose state deletes files: after a restart it must know all that it has acted on.
     BeforeApplying,
@@ -58,8 +59,13 @@ impl Persistence {
         }
     }
 
-    pub fn allows_applying(&self, index: u64) -> bool {
-        self.recording != Recording::BeforeApplying || index <= self.durable_commit
+    fn allows_applying(&self, entry: &Entry) -> bool {
+        let may_delete = match self.recording {
+            Recording::Never => false,
+            Recording::WithEntries => !entry.context.is_empty() && entry.data.is_empty(),
+            Recording::BeforeApplying => true,
+        };
+        !may_delete || entry.index <= self.durable_commit
     }
 
     pub fn shrink(&mut self) {
@@ -94,6 +100,10 @@ impl Persistence {
 impl Consensus {
     pub fn recording(&self) -> Recording {
         self.persistence.recording
+    }
+
+    pub(super) fn may_apply(&self, entry: &Entry) -> bool {
+        self.is_alone() || self.persistence.allows_applying(entry)
     }
 
     pub fn is_durable(&self) -> bool {
@@ -133,7 +143,8 @@ impl Consensus {
             self.member.raft.bcast_append();
         }
         let mut leaving = if self.member.has_ready() { self.take_ready(group, frames) } else { Vec::new() };
-        if self.persistence.recording == Recording::BeforeApplying && !self.is_alone() {
+        let mut committed = self.member.store().unapplied().take_while(|entry| entry.index <= self.committed_index);
+        if committed.any(|entry| !self.may_apply(entry)) {
             self.persistence.record_commit(group, self.committed_index, frames);
         }
         let Persistence { withheld, persisted_ready, .. } = &mut self.persistence;

@@ -105,8 +105,9 @@ impl Group {
         }
     }
 
+    /// Also before this leader serves, since it may need this very follower to commit its first entry.
     fn offer_snapshot(&mut self, node: &mut Surroundings, follower: ReplicaId) {
-        if !self.is_serving() || node.feeding.is_spent() {
+        if node.feeding.is_spent() {
             return;
         }
         let (transfer, standing) = (node.random.u64(..), self.replica.consensus.standing().clone());
