@@ -93,7 +93,12 @@ impl Reader {
         let least = self.world.history.borrow().transactions.least_offset(&group);
         let (asked, partition) = (group.clone(), admin::lasting_partition(&self.world));
         let shard = self.world.view().coordinator_of(&group);
-        match self.link.insist(shard, async move |front| front.stable_offset(&asked, partition).await).await {
+        let request = async move |front: &Front| {
+            // A node that has not heard of the topic yet says so, and the client asks again.
+            front.group_of(partition)?;
+            front.stable_offset(&asked, partition).await
+        };
+        match self.link.insist(shard, request).await {
             Ok(offset) => {
                 self.world.history.borrow_mut().transactions.offset_read(&group, offset, least).map(|()| true)
             }

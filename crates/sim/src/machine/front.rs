@@ -46,7 +46,7 @@ impl Front {
         self.process.view()
     }
 
-    fn group_of(&self, partition: Partition) -> Answer<GroupId> {
+    pub fn group_of(&self, partition: Partition) -> Answer<GroupId> {
         let view = self.view();
         view.topic(partition.topic).and_then(|topic| topic.group(partition.index)).ok_or_else(|| {
             // A client retries until its metadata says that the topic is gone.

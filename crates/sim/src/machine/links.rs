@@ -161,7 +161,7 @@ pub async fn receive(process: Rc<Process>) {
         let first_ms = links.arrivals.borrow().first_key_value().map(|((first_ms, _), _)| *first_ms);
         match first_ms {
             Some(first_ms) => {
-                drop(runtime.timeout(first_ms - runtime.now_ms(), links.has_earlier_arrival.notified()).await)
+                runtime.timeout(first_ms - runtime.now_ms(), links.has_earlier_arrival.notified()).await.unwrap_or(())
             }
             None => links.has_earlier_arrival.notified().await,
         }
