@@ -26,7 +26,8 @@ impl Cluster {
         let mut committed = Catalog::default();
         committed
             .apply(&ControllerFact::Founded { nodes: (1..=nodes).map(replica).collect(), coordinator_shards: vec![] });
-        let leader = Controller::new(committed.clone(), replica(1));
+        let mut leader = Controller::new(committed.clone(), replica(1));
+        leader.take_facts().iter().for_each(|fact| committed.apply(fact));
         Self { leader, committed, settings: Settings::default(), topic_ids: 0 }
     }
 
@@ -129,16 +130,16 @@ fn a_topic_that_cannot_be_had_is_refused_with_kafkas_code_and_changes_nothing() 
 fn replicas_take_turns_over_the_nodes_unless_they_are_assigned() {
     for (nodes, request, expected) in [
         (1, named("t"), vec![vec![1]]),
-        (2, named("t"), vec![vec![2, 1]]),
-        (5, named("t"), vec![vec![2, 3, 4]]),
-        (3, sized("t", 3, 2), vec![vec![2, 3], vec![3, 1], vec![1, 2]]),
+        (2, named("t"), vec![vec![1, 2]]),
+        (5, named("t"), vec![vec![1, 2, 3]]),
+        (3, sized("t", 3, 2), vec![vec![1, 2], vec![3, 1], vec![2, 3]]),
         (3, assigned(&[(1, &[3, 1]), (0, &[1, 2])]), vec![vec![1, 2], vec![3, 1]]),
     ] {
         assert_eq!(nodes_of(&Cluster::of(nodes).create(request).unwrap()), expected);
     }
     let mut cluster = Cluster::of(3);
     (cluster.settings.default_partitions, cluster.settings.default_replication_factor) = (2, 1);
-    assert_eq!(nodes_of(&cluster.create(named("t")).unwrap()), [[2], [3]]);
+    assert_eq!(nodes_of(&cluster.create(named("t")).unwrap()), [[1], [2]]);
 }
 
 #[test]
@@ -160,7 +161,7 @@ fn deleting_a_topic_frees_its_name_and_its_share_of_the_limit_but_not_its_groups
     assert_eq!(cluster.delete(TopicRef::Id(old.id)), Err(E::UNKNOWN_TOPIC_ID));
     cluster.fail_over();
     let new = cluster.create(sized("a.b", 3, 1)).unwrap();
-    assert_eq!(Vec::from_iter(new.partitions.iter().map(|placed| placed.group)), [3, 4, 5]);
+    assert_eq!(Vec::from_iter(new.partitions.iter().map(|placed| placed.group)), [19, 20, 21]);
     cluster.settings.delete_topics = false;
     assert_eq!(cluster.delete(TopicRef::Id(new.id)), Err(E::TOPIC_DELETION_DISABLED));
     cluster.fail_over();

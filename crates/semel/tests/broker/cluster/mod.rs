@@ -1,6 +1,8 @@
 //! Clusters of real processes, which are killed, frozen, cut off, wiped and grown.
 
+mod administration;
 mod catching_up;
+mod commands;
 mod failover;
 mod faults;
 mod growth;

@@ -8,6 +8,7 @@ mod first_protocol;
 mod groups;
 mod isolation;
 mod list_offsets;
+mod partitions;
 mod producer_ids;
 mod retention;
 mod second_protocol;

@@ -51,6 +51,7 @@ fn every_advertised_version_works() {
         write_and_read(&client, &partition);
         transact(&client, &partition);
         consume_in_groups(&client, &partition);
+        administer(&client, &partition);
         assert_eq!(client.delete_topic(&partition.topic), Ok(()));
     }
     let answered = broker.answered();
@@ -110,4 +111,12 @@ fn consume_in_groups(client: &Client, partition: &Partition) {
     let member = client.consumer_member(partition);
     let request = ConsumerGroupDescribeRequest { group_ids: vec![member.group], ..Default::default() };
     assert_eq!(client.call(&request).groups[0].members[0].member_id, member.id);
+}
+
+fn administer(client: &Client, partition: &Partition) {
+    assert_eq!(client.grow(&partition.topic, 2, None), Ok(()));
+    assert_eq!((client.reassign(partition, Some(&[1])), client.reassignment(partition)), (Ok(()), None));
+    assert_eq!(client.elect(partition, PREFERRED), Err(ErrorCode::ELECTION_NOT_NEEDED));
+    assert_eq!(client.quorum().unwrap().leader_id, 1);
+    assert_eq!(client.unregister(9), Err(ErrorCode::BROKER_ID_NOT_REGISTERED));
 }
