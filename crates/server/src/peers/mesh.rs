@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     convert::Infallible,
+    mem,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -17,7 +18,7 @@ use node::{
 use parking_lot::Mutex;
 use rules::{
     NodeId,
-    controller::{Catalog, NodeInfo},
+    controller::{Catalog, NodeInfo, ReplicaId},
 };
 use tokio::{
     sync::{Notify, SetOnce, oneshot},
@@ -47,6 +48,7 @@ pub struct Mesh {
     pub(super) engine: Arc<Engine>,
     pub(super) doorkeeper: Doorkeeper,
     pub(super) node_id: NodeId,
+    directory: ReplicaId,
     listed: PeerList,
     started: Instant,
     guests: Mutex<BTreeMap<NodeId, Guest>>,
@@ -61,6 +63,7 @@ impl Mesh {
         let mesh = Arc::new(Self {
             engine,
             node_id: me.node_id(),
+            directory: me.node.id,
             listed: me.peers.clone(),
             doorkeeper: Doorkeeper::new(me, cluster_id),
             started: Instant::now(),
@@ -87,6 +90,7 @@ impl Mesh {
     async fn run(self: Arc<Self>, door: Arc<Door>) {
         let (mut diallers, mut callers) = (Diallers::default(), JoinSet::new());
         let (mut ticks, mut generation, mut shuns) = (metronome(millis(TICK_MS)), None, false);
+        let mut is_in_place = false;
         let Engine { cluster, .. } = &*self.engine;
         loop {
             tokio::select! {
@@ -94,6 +98,7 @@ impl Mesh {
                     let catalog = &self.engine.view().catalog;
                     if generation.replace(catalog.generation()) != generation {
                         self.review(catalog, &mut diallers);
+                        self.log_moves(catalog, &mut is_in_place);
                     }
                     if shuns != (self.is_stopping.load(Relaxed) || self.engine.is_disk_full()) {
                         shuns = !shuns;
@@ -168,6 +173,17 @@ impl Mesh {
     fn dismiss(&self, is_unwanted: impl Fn(&Guest) -> bool) {
         for (node, _) in self.guests.lock().extract_if(.., |_, guest| is_unwanted(guest)) {
             self.engine.dispatch(self.engine.cluster.disconnected(node));
+        }
+    }
+
+    /// Tells the operator when a rebuild or a change of nodes is over, for coordinators and the controller too.
+    fn log_moves(&self, catalog: &Catalog, was_in_place: &mut bool) {
+        let is_known = catalog.is_founded() && catalog.nodes().contains(&self.directory);
+        let is_in_place = is_known && !catalog.is_rebalancing() && catalog.moves().next().is_none();
+        match (mem::replace(was_in_place, is_in_place), is_in_place) {
+            (true, false) => tracing::info!("replicas are moving"),
+            (false, true) => tracing::info!("every replica is in place"),
+            _ => {}
         }
     }
 

@@ -18,7 +18,10 @@ fn a_new_leader_knows_a_retry_and_has_a_higher_epoch() {
     assert_eq!(router.produce(&partition, producer.batch(2, &["c"])), 2);
     assert_eq!(router.produce(&partition, producer.batch(3, &["d"])), 3);
     let new = cluster[router.leader_of(&partition)].client();
-    assert_eq!(new.produce(&partition, producer.batch(9, &["gap"])), Err(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER));
+    // The first time, the missing batches may only have gone to the old leader.
+    for code in [ErrorCode::NOT_LEADER_OR_FOLLOWER, ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER] {
+        assert_eq!(new.produce(&partition, producer.batch(9, &["gap"])), Err(code));
+    }
     assert_eq!(new.read(&partition, Committed), ["a", "b", "c", "d"]);
     assert!(new.leader_epoch(&partition) > old_epoch);
     assert_eq!(new.end_of_epoch(&partition, old_epoch, -1), Ok((old_epoch, 3)));

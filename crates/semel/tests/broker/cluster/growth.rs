@@ -2,6 +2,11 @@
 
 use std::process::Command;
 
+use wire::messages::alter_partition_reassignments::{
+    AlterPartitionReassignmentsRequest, ReassignablePartition, ReassignableTopic,
+};
+use wire::messages::create_topics::CreatableTopic;
+
 use super::load::under_load;
 use crate::support::*;
 
@@ -11,7 +16,7 @@ fn a_lone_node_with_data_grows_into_a_cluster_that_outlives_it() {
     lone.resume();
     let client = lone.client();
     let partition = client
-        .create(wire::messages::create_topics::CreatableTopic { replication_factor: -1, ..new_topic("old", 1, &[]) });
+        .create(CreatableTopic { replication_factor: -1, ..new_topic("old", 1, &[]) });
     let values = Vec::from_iter((0..30).map(|number| format!("{number:50000}")));
     client.append(&partition, &values);
     let (group, mut open) = (client.new_group(), client.transactor(Protocol::Second));
@@ -24,7 +29,14 @@ fn a_lone_node_with_data_grows_into_a_cluster_that_outlives_it() {
     cluster.nodes.insert(1, lone);
     cluster.join(2, 1);
     cluster.join(3, 2);
+    cluster[3].await_replicas();
     cluster.await_in_sync(&partition, &[1, 2, 3]);
+
+    // It lists no peers, and must not take an empty disk for a new cluster.
+    cluster[1].kill();
+    cluster[1].wipe();
+    cluster[1].resume();
+    cluster[1].await_replicas();
     remove_node(&mut cluster, 1);
 
     let mut router = cluster.router();
@@ -57,4 +69,25 @@ fn a_node_is_added_and_another_removed_under_load() {
         removed.spawn().await_exit().assert(1, &["node 2 was removed from the cluster", "--join"]);
         cluster[1].kill();
     });
+}
+
+#[test]
+fn a_sole_replica_moves_with_its_records_and_producers() {
+    let cluster = Cluster::start();
+    let ([partition], mut router) = (cluster.partitions(1, &[]), cluster.router());
+    let values = Vec::from_iter((0..30).map(|number| format!("{number:50000}")));
+    router.append(&partition, &values[..29]);
+    let last = router.idempotent_producer().batch(0, &values[29..]);
+    router.produce(&partition, last.clone());
+    let old = router.leader_of(&partition);
+    let new = cluster.others(old)[0];
+
+    let partitions = vec![ReassignablePartition { partition_index: 0, replicas: Some(vec![new]) }];
+    let topics = vec![ReassignableTopic { name: partition.topic.clone(), partitions }];
+    let reply = cluster[old].client().call(&AlterPartitionReassignmentsRequest { topics, ..Default::default() });
+    assert_eq!(reply.responses[0].partitions[0].error_code, ErrorCode::NONE);
+    cluster.await_in_sync(&partition, &[new]);
+    assert_eq!(router.produce(&partition, last), 29);
+    assert!(router.read(&partition, Committed) == values);
+    eventually("the old node deletes its copy", || cluster[old].launcher.files_of(&partition, "segment").is_empty());
 }

@@ -9,11 +9,11 @@ use crate::support::*;
 /// As many as Kafka's producers keep in flight.
 const PIPELINE: i32 = 5;
 /// Leaves the cores to the nodes.
-const REST: Duration = Duration::from_millis(10);
+const REST: Duration = Duration::from_millis(80);
 
 /// Long enough that the journal wraps during a test.
 fn value(number: i32) -> String {
-    format!("record {number}.{:2000}", "")
+    format!("record {number}.{:8000}", "")
 }
 
 fn outcome_of(transaction: i32) -> Outcome {
@@ -23,16 +23,17 @@ fn outcome_of(transaction: i32) -> Outcome {
 pub struct Load<'a> {
     /// One producer's each, and led by different nodes.
     pub plain: &'a [Partition; 3],
+    /// Each client's pipelines or transactions.
     progress: &'a [AtomicI32; 4],
     clients: Vec<ScopedJoinHandle<'a, ()>>,
     partitions: &'a [Partition; 6],
 }
 
 impl Load<'_> {
-    /// Waits until every client has been acknowledged a few more times.
+    /// Waits until every client has begun and finished another round.
     pub fn advance(&self) {
         for (count, client) in self.progress.iter().zip(&self.clients) {
-            let goal = count.load(SeqCst) + 2 * PIPELINE;
+            let goal = count.load(SeqCst) + 2;
             eventually("a client makes progress", || {
                 assert!(!client.is_finished(), "a client failed");
                 count.load(SeqCst) >= goal
@@ -78,7 +79,7 @@ pub fn under_load(cluster: &mut Cluster, faults: impl FnOnce(&mut Cluster, &Load
 
     let (mut router, progress) = (cluster.router(), progress.map(AtomicI32::into_inner));
     for (partition, count) in plain.iter().zip(progress) {
-        assert_numbers(&router.read(partition, Committed), 0..count);
+        assert_numbers(&router.read(partition, Committed), 0..count * PIPELINE);
     }
     let committed = (0..progress[3]).filter(|number| outcome_of(*number) == Commit);
     assert_eq!(router.settled_offset(group, &shared[0]), committed.clone().max().unwrap().into());
@@ -103,7 +104,7 @@ fn assert_numbers(stored: &[String], expected: impl Iterator<Item = i32>) {
 fn produce(mut router: Router, partition: &Partition, count: &AtomicI32, is_over: &AtomicBool) {
     let producer = router.idempotent_producer();
     while !is_over.load(SeqCst) {
-        let sequences = count.load(SeqCst)..count.load(SeqCst) + PIPELINE;
+        let sequences = count.load(SeqCst) * PIPELINE..(count.load(SeqCst) + 1) * PIPELINE;
         router.insist(&Target::Leader(partition.clone()), "a pipeline of batches", |client| {
             let send =
                 |sequence| client.send(&produce_request(&[(partition, producer.batch(sequence, &[value(sequence)]))]));
@@ -119,7 +120,7 @@ fn produce(mut router: Router, partition: &Partition, count: &AtomicI32, is_over
             }
             Some((first_error.unwrap_or(ErrorCode::NONE), ()))
         });
-        count.store(sequences.end, SeqCst);
+        count.fetch_add(1, SeqCst);
         thread::sleep(REST);
     }
 }
@@ -134,5 +135,6 @@ fn transact(mut router: Router, partitions: &[Partition], group: &Member, count:
         router.stage(&transactor, group, &partitions[0], number.into());
         router.end(&mut transactor, outcome_of(number));
         count.store(number + 1, SeqCst);
+        thread::sleep(REST / 4);
     }
 }

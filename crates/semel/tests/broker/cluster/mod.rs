@@ -3,6 +3,7 @@
 mod administration;
 mod catching_up;
 mod commands;
+mod disks;
 mod failover;
 mod faults;
 mod growth;

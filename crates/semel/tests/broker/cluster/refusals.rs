@@ -55,9 +55,7 @@ fn a_doubled_node_id_is_refused_with_an_empty_directory_or_a_copy() {
     let mut cluster = Cluster::start();
     let [mut empty, mut copy] = [3, 3].map(Node::new);
     cluster[3].stop();
-    let copied =
-        std::process::Command::new("cp").arg("-r").args([cluster[3].launcher.data(), copy.launcher.data()]).status();
-    assert!(copied.unwrap().success());
+    cluster[3].copy_data(&copy.launcher.data());
     cluster[3].resume();
     cluster.partitions::<3>(3, &[]);
 

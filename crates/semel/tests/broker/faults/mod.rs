@@ -6,5 +6,5 @@ mod damage;
 mod full_disk;
 mod holds;
 mod limits;
-mod shim;
+pub mod shim;
 mod syncs;

@@ -25,6 +25,12 @@ pub struct Disk {
 
 impl Disk {
     pub fn under(launcher: Launcher) -> (Self, Semel) {
+        let disk = Self::build();
+        let semel = disk.beneath(launcher).start();
+        (disk, semel)
+    }
+
+    pub fn build() -> Self {
         // The system's temporary folder may forbid running code.
         let disk = Self { folder: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap() };
         let (source, library) =
@@ -32,8 +38,11 @@ impl Disk {
         let built = Command::new("cc").args(["-shared", "-fPIC", source, "-ldl", "-o"]).arg(&library).status();
         assert!(built.expect("a C compiler named cc is installed").success());
         fs::write(disk.path("syncs"), "").unwrap();
-        let semel = launcher.variable("LD_PRELOAD", library).variable("DISK_SHIM", disk.folder.path()).start();
-        (disk, semel)
+        disk
+    }
+
+    pub fn beneath(&self, launcher: Launcher) -> Launcher {
+        launcher.variable("LD_PRELOAD", self.path("shim.so")).variable("DISK_SHIM", self.folder.path())
     }
 
     pub fn begin(&self, fault: Fault) {

@@ -1,6 +1,8 @@
 //! One node of a cluster, which keeps its ports and its flags from start to start.
 
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use rustix::process::Signal;
 
@@ -78,6 +80,20 @@ impl Node {
 
     pub fn wipe(&self) {
         fs::remove_dir_all(self.launcher.data()).unwrap();
+    }
+
+    /// While it is stopped.
+    pub fn copy_data(&self, to: &Path) {
+        assert!(Command::new("cp").arg("-r").arg(self.launcher.data()).arg(to).status().unwrap().success());
+    }
+
+    /// Waits until it has enrolled and been given all its replicas, so that another node may fail.
+    #[track_caller]
+    pub fn await_replicas(&mut self) {
+        self.await_log("enrolled in the cluster");
+        eventually("the node has its replicas", || {
+            self.process().log().split_once("enrolled in the cluster").unwrap().1.contains("every replica is in place")
+        });
     }
 
     #[track_caller]
