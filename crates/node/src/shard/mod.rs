@@ -108,6 +108,8 @@ impl ShardHost {
             ShardCommand::Transaction { id, connection, request } => {
                 leading.transaction(cx, id, Asked::ByClient(connection, request))
             }
+            // It would say that a group has no offset for a topic that this node has yet to hear of.
+            ShardCommand::Group(..) if leading.rules.groups.is_ahead_of(&cx.node.view.catalog) => {}
             ShardCommand::Group(client, call) => {
                 let answer = call(&mut leading.rules.groups, &client.context(cx));
                 leading.propose(cx);

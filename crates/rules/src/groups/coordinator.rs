@@ -135,6 +135,11 @@ impl GroupCoordinator {
         }
     }
 
+    /// Whether offsets were committed under a newer catalog, so that this one may lack their topics.
+    pub fn is_ahead_of(&self, topics: &dyn TopicLookup) -> bool {
+        self.state.catalog_version() > topics.version()
+    }
+
     pub(super) fn record(&mut self, fact: GroupFact) {
         // Any change may have left something to expire; the check works out when.
         let check_ms = self.next_retention_check_ms();
