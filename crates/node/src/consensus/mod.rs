@@ -233,6 +233,11 @@ impl Consensus {
             let change = ConfChange { change_type, node_id: member.0, ..ConfChange::default() };
             self.member.apply_conf_change(&change).expect("a group keeps a voter");
         }
+        // One that was elected with its own removal still to be applied. Raft would let it go on.
+        if !self.is_voter() && self.member.raft.state != StateRole::Follower {
+            let term = self.term();
+            self.member.raft.become_follower(term, raft::INVALID_ID);
+        }
     }
 
     /// Of two voters, each holds all that has committed. So when `lost` is gone for good, the other can go on alone.

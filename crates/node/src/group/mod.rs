@@ -155,6 +155,7 @@ impl Group {
             self.replica.consensus.shrink();
         }
         if has_changed_members {
+            self.notice_role(node);
             self.review_seat();
             self.review_in_sync(node);
         }
