@@ -26,7 +26,7 @@ impl Cluster {
         let mut committed = Catalog::default();
         committed
             .apply(&ControllerFact::Founded { nodes: (1..=nodes).map(replica).collect(), coordinator_shards: vec![] });
-        let mut leader = Controller::new(committed.clone(), replica(1));
+        let mut leader = Controller::new(committed.clone(), replica(1), &Settings::default());
         leader.take_facts().iter().for_each(|fact| committed.apply(fact));
         Self { leader, committed, settings: Settings::default(), topic_ids: 0 }
     }
@@ -35,7 +35,7 @@ impl Cluster {
     fn fail_over(&mut self) {
         self.leader.take_facts().iter().for_each(|fact| self.committed.apply(fact));
         self.committed = postcard::from_bytes(&postcard::to_stdvec(&self.committed).unwrap()).unwrap();
-        self.leader = Controller::new(self.committed.clone(), replica(1));
+        self.leader = Controller::new(self.committed.clone(), replica(1), &Settings::default());
     }
 
     fn create(&mut self, request: NewTopic) -> Result<Topic, E> {
@@ -72,11 +72,14 @@ fn nodes_of(topic: &Topic) -> Vec<Vec<NodeId>> {
 #[test]
 fn a_cluster_is_founded_once() {
     let mut catalog = Catalog::default();
-    Controller::new(catalog.clone(), replica(4)).take_facts().iter().for_each(|fact| catalog.apply(fact));
+    Controller::new(catalog.clone(), replica(4), &Settings::default())
+        .take_facts()
+        .iter()
+        .for_each(|fact| catalog.apply(fact));
     assert_eq!(catalog.nodes(), [replica(4)]);
     let shard_groups = catalog.coordinator_shards().iter().map(|shard| shard.group);
     assert_eq!((Vec::from_iter(shard_groups), catalog.next_group()), (Vec::from_iter(1..=16), 17));
-    assert_eq!(Controller::new(catalog, replica(5)).take_facts(), []);
+    assert_eq!(Controller::new(catalog, replica(5), &Settings::default()).take_facts(), []);
 }
 
 #[test]

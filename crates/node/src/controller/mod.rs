@@ -70,7 +70,7 @@ impl ControllerHost {
         let (catalog, cluster) = (self.committed().clone(), &cx.node.cluster);
         self.leader = Some(match cluster.info.clone() {
             Some(me) => Controller::among_peers(catalog, me),
-            None => Controller::new(catalog, cluster.me),
+            None => Controller::new(catalog, cluster.me, &cx.node.settings),
         });
         self.decide(cx, None);
     }

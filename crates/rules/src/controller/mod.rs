@@ -42,10 +42,10 @@ pub struct Controller {
 
 impl Controller {
     /// For a node without peers. `founder` becomes the only node of a cluster that is not founded yet.
-    pub fn new(catalog: Catalog, founder: ReplicaId) -> Self {
+    pub fn new(catalog: Catalog, founder: ReplicaId, settings: &Settings) -> Self {
         let mut controller = Self::leading(catalog);
         if !controller.catalog.is_founded() && controller.catalog.nodes().iter().all(|node| *node == founder) {
-            controller.found_alone(founder);
+            controller.found_alone(founder, settings.coordinator_shards as usize);
         }
         controller
     }

@@ -7,8 +7,6 @@ use super::{
 
 /// Of those that the controller plans itself.
 pub const MAX_COPYING_MOVES: usize = 256;
-/// Stored when the cluster is founded, so that changing this moves no id to another shard.
-const COORDINATOR_SHARDS: usize = 16;
 
 impl Controller {
     /// To be called on each tick and after each decision. Cheap unless something has changed.
@@ -27,8 +25,8 @@ impl Controller {
         self.at_rest = Some((generation, now.up.to_vec()));
     }
 
-    pub(super) fn found_alone(&mut self, founder: ReplicaId) {
-        let coordinator_shards = new_groups(&self.catalog, vec![vec![founder]; COORDINATOR_SHARDS]);
+    pub(super) fn found_alone(&mut self, founder: ReplicaId, shards: usize) {
+        let coordinator_shards = new_groups(&self.catalog, vec![vec![founder]; shards]);
         self.record(ControllerFact::Founded { nodes: vec![founder], coordinator_shards });
     }
 
@@ -39,7 +37,8 @@ impl Controller {
         if is_complete && !nodes.is_empty() && self.catalog.move_of(CONTROLLER_GROUP).is_none() {
             let seats = self.seats(now.up);
             let factor = seats.default_factor();
-            let coordinator_shards = new_groups(&self.catalog, seats.spread(&[], COORDINATOR_SHARDS, factor));
+            let coordinator_shards =
+                new_groups(&self.catalog, seats.spread(&[], now.settings.coordinator_shards as usize, factor));
             self.record(ControllerFact::Founded { nodes, coordinator_shards });
         }
     }

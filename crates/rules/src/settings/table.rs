@@ -53,6 +53,8 @@ settings! {
     "default.replication.factor" => default_replication_factor: i16 = "-1", -1..=i16::MAX;
     /// Partitions that the cluster may hold, over all topics.
     "semel.max.partitions" => max_partitions: i32 = "100000", 1..=INT;
+    /// Groups and transactional ids are spread over this many coordinators. It is fixed when the cluster is founded.
+    "semel.coordinator.shards" => coordinator_shards: i32 = "16", 1..=1024;
 
     /// This node's rack or zone. A partition's replicas are spread over as many racks as there are.
     "broker.rack" => rack: Option<String> = "", Label;
