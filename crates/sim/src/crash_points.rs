@@ -67,10 +67,10 @@ pub fn crash_at_every_operation(
 /// Returns the operation that lost power, or none if every transaction had ended before it came.
 fn recover(scenario: &Scenario, seed: u64, remains: &Remains, operations: u64) -> Checked<Option<Operation>> {
     let OwnedWorld(world) = &World::start(scenario, seed, remains, None);
-    let disk = &world.machines[0].disk;
-    disk.schedule(Fault::PowerLoss, operations);
+    let machine = world.machine(1);
+    machine.schedule(Fault::PowerLoss, operations);
     world.run(audit::settle(world.clone()), || Ok(()))?;
-    disk.cancel_fault();
+    machine.cancel_fault();
     world.run(audit::verify(world.clone()), || Ok(()))?;
-    Ok(disk.take_interrupted())
+    Ok(machine.disk.take_interrupted())
 }

@@ -10,6 +10,9 @@ use semel_sim::{Report, Scenario, SecondCrash, Violation, crash_at_every_operati
 
 const USAGE: &str = "usage: semel-sim seeds FROM UNTIL | replay SEED | crash-points SEED";
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static CURRENT_SEED: AtomicU64 = AtomicU64::new(0);
 
 fn main() -> ExitCode {

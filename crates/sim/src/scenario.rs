@@ -87,6 +87,7 @@ impl Scenario {
         };
         let settings = Settings {
             workers: random.i32(1..=3),
+            coordinator_shards: random.i32(1..=4),
             journal_bytes: 256 << random.u8(10..13),
             leader_rebalance_seconds: random.i64(1..=5),
             min_in_sync_replicas: if founders >= 3 && hazards.damage > 0.0 { random.i32(1..=2) } else { 1 },
@@ -96,7 +97,7 @@ impl Scenario {
             founders,
             machines,
             encodes_packets: random.u8(..4) == 0,
-            duration_ms: random.i64(2000..6000),
+            duration_ms: random.i64(2000..5000),
             idempotent_producers: random.usize(..2),
             transactional_ids: random.usize(1..3),
             readers: random.usize(1..3),

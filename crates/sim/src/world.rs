@@ -159,7 +159,7 @@ impl World {
         self.spawn(async move { phase.await.map(|()| ending.end()) });
         while !life.has_ended() {
             self.runtime.step();
-            self.machines.iter().for_each(|machine| machine.follow_disk());
+            self.machines.iter().filter(|machine| machine.awaits_fault.get()).for_each(|machine| machine.follow_disk());
             self.violation.take().map_or_else(&mut after_step, Err)?;
             let steps = &mut self.report.borrow_mut().steps;
             *steps += 1;

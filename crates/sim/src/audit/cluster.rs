@@ -49,6 +49,10 @@ pub async fn await_membership(world: &World) -> Checked {
 
 fn check_membership(world: &World) -> Checked {
     let catalog = &world.view().catalog;
+    // One that was removed before it had heard from its cluster learns so only when it is restarted.
+    for machine in world.machines.iter().filter(|machine| machine.serving().is_none()) {
+        machine.process().filter(|process| catalog.is_retired(process.directory)).inspect(|_| machine.kill());
+    }
     let moves = || Vec::from_iter(catalog.moves());
     require!(MembershipSettles, is_settled(catalog), "on the nodes {:?} these move: {:?}", catalog.nodes(), moves());
     for machine in world.machines.iter().filter(|machine| machine.flags().is_some()) {

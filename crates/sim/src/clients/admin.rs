@@ -20,7 +20,7 @@ use crate::{
     world::World,
 };
 
-const LASTING: &str = "lasting";
+pub const LASTING: &str = "lasting";
 const EXPIRING: &str = "expiring";
 const COMPACTED: &str = "compacted";
 const REPLACED: &str = "replaced";

@@ -7,7 +7,7 @@ use node::Isolation;
 use rules::groups::Partition;
 use wire::ErrorCode;
 
-use super::{Link, Shift, admin, transactional};
+use super::{Link, Shift, admin::LASTING, transactional};
 use crate::{
     Milestone,
     history::{Consumed, Extent, Page},
@@ -91,14 +91,9 @@ impl Reader {
     pub async fn is_offset_stable(&mut self, number: usize) -> Checked<bool> {
         let group = transactional::group_of(&transactional::transactional_id(number));
         let least = self.world.history.borrow().transactions.least_offset(&group);
-        let (asked, partition) = (group.clone(), admin::lasting_partition(&self.world));
+        let asked = group.clone();
         let shard = self.world.view().coordinator_of(&group);
-        let request = async move |front: &Front| {
-            // A node that has not heard of the topic yet says so, and the client asks again.
-            front.group_of(partition)?;
-            front.stable_offset(&asked, partition).await
-        };
-        match self.link.insist(shard, request).await {
+        match self.link.insist(shard, async move |front| front.stable_offset(&asked, LASTING, 0).await).await {
             Ok(offset) => {
                 self.world.history.borrow_mut().transactions.offset_read(&group, offset, least).map(|()| true)
             }

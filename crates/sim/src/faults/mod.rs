@@ -59,7 +59,7 @@ pub async fn deal(shift: Shift, mut random: Rng) -> Checked {
     world.cuts.take();
     for machine in &world.machines {
         machine.disk.limit_free_space(None);
-        machine.disk.cancel_fault();
+        machine.cancel_fault();
     }
     Ok(())
 }
@@ -78,7 +78,7 @@ fn crash_soon(world: &World, machine: &Machine, random: &mut Rng) {
         _ => {}
     }
     if random.u8(..4) > 0 {
-        machine.disk.schedule(Fault::ALL[random.usize(..Fault::ALL.len())], random.u64(..30));
+        machine.schedule(Fault::ALL[random.usize(..Fault::ALL.len())], random.u64(..30));
     }
 }
 

@@ -33,7 +33,7 @@ use crate::{
 };
 
 const TXN_OFFSET_COMMIT_VERSION: i16 = 6;
-const OFFSET_FETCH_VERSION: i16 = 10;
+const OFFSET_FETCH_VERSION: i16 = 9;
 
 #[derive(Clone)]
 pub struct Front {
@@ -46,7 +46,7 @@ impl Front {
         self.process.view()
     }
 
-    pub fn group_of(&self, partition: Partition) -> Answer<GroupId> {
+    fn group_of(&self, partition: Partition) -> Answer<GroupId> {
         let view = self.view();
         view.topic(partition.topic).and_then(|topic| topic.group(partition.index)).ok_or_else(|| {
             // A client retries until its metadata says that the topic is gone.
@@ -207,12 +207,9 @@ impl Front {
     }
 
     /// Refused while a transaction has staged another.
-    pub async fn stable_offset(&self, group_id: &str, partition: Partition) -> Answer<i64> {
-        let topic = OffsetFetchRequestTopics {
-            topic_id: partition.topic,
-            partition_indexes: vec![partition.index],
-            ..Default::default()
-        };
+    pub async fn stable_offset(&self, group_id: &str, topic: &str, partition: i32) -> Answer<i64> {
+        let topic =
+            OffsetFetchRequestTopics { name: topic.into(), partition_indexes: vec![partition], ..Default::default() };
         let request =
             OffsetFetchRequestGroup { group_id: group_id.into(), topics: Some(vec![topic]), ..Default::default() };
         let client = Client { request_version: OFFSET_FETCH_VERSION, ..Client::default() };

@@ -25,7 +25,7 @@ pub use process::Process;
 use rules::NodeId;
 use tokio::sync::Notify;
 
-use crate::disk::SimDisk;
+use crate::disk::{Fault, SimDisk};
 
 /// What a node is started with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +48,8 @@ pub struct Machine {
     pub is_damaged: Cell<bool>,
     /// It hands its leaderships over.
     pub shuns_leadership: Cell<bool>,
+    /// A fault has been scheduled on its disk.
+    pub awaits_fault: Cell<bool>,
     admission: RefCell<Option<Admission>>,
     process: RefCell<Option<Rc<Process>>>,
 }
@@ -61,6 +63,7 @@ impl Machine {
             switched_on: Notify::new(),
             is_damaged: false.into(),
             shuns_leadership: false.into(),
+            awaits_fault: false.into(),
             admission: None.into(),
             process: None.into(),
         }
@@ -95,6 +98,16 @@ impl Machine {
     pub fn lose_power(&self) {
         self.disk.lose_power();
         self.follow_disk();
+    }
+
+    pub fn schedule(&self, fault: Fault, operations: u64) {
+        self.awaits_fault.set(true);
+        self.disk.schedule(fault, operations);
+    }
+
+    pub fn cancel_fault(&self) {
+        self.awaits_fault.set(false);
+        self.disk.cancel_fault();
     }
 
     /// A task may not notice that its disk operation was the last, or may carry on regardless.
