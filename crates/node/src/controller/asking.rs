@@ -31,7 +31,7 @@ pub struct Asking {
 
 /// Whether deciding it twice does no harm, and gives as good an answer.
 fn may_repeat(request: &Request) -> bool {
-    matches!(request, Request::NewProducerId | Request::Register(_) | Request::DescribeQuorum)
+    matches!(request, Request::NewProducerId | Request::Register(_) | Request::Enrol { .. } | Request::DescribeQuorum)
 }
 
 fn leader(cx: &Context) -> Option<NodeId> {

@@ -53,7 +53,9 @@ impl Doorkeeper {
             return if is_lagging { Verdict::Answer(Answer::Later) } else { refused(self.other_nodes(hello, catalog)) };
         }
         match hello.purpose {
-            Purpose::Enrol => Verdict::Enrol(Request::Register(hello.node.clone())),
+            Purpose::Enrol => {
+                Verdict::Enrol(Request::Enrol { node: hello.node.clone(), replacing: catalog.directory_of(node) })
+            }
             _ => Verdict::Answer(Answer::Welcome { cluster_id: self.cluster_id, by: self.me.node.id }),
         }
     }

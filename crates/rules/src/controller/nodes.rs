@@ -39,6 +39,22 @@ impl Controller {
         Ok(())
     }
 
+    pub(super) fn enrol(
+        &mut self,
+        info: NodeInfo,
+        replacing: Option<ReplicaId>,
+        up: &[ReplicaId],
+    ) -> Result<(), Refusal> {
+        let present = self.catalog.directory_of(info.id.node());
+        if present.is_some_and(|present| present != info.id && Some(present) != replacing) {
+            return Err(Refusal::new(
+                ErrorCode::STALE_BROKER_EPOCH,
+                "another directory of this node has enrolled meanwhile",
+            ));
+        }
+        self.register(info, up)
+    }
+
     pub(super) fn drain(&mut self, node: NodeId, up: &[ReplicaId]) -> Result<(), Refusal> {
         let catalog = &self.catalog;
         if catalog.directory_of(node).is_none() {

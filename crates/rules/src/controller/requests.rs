@@ -50,6 +50,12 @@ pub enum Request {
     Settled(Vec<(u64, u64)>),
     /// Answered by the node, since the rules know nothing of Raft.
     DescribeQuorum,
+    /// Like `Register`, but only in place of the directory that the node had when it asked. A request may
+    /// outlive its process, and must not retire the directory of the next.
+    Enrol {
+        node: NodeInfo,
+        replacing: Option<ReplicaId>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ impl Catalog {
         self.node_infos.get(&node)
     }
 
-    pub(super) fn directory_of(&self, node: NodeId) -> Option<ReplicaId> {
+    pub fn directory_of(&self, node: NodeId) -> Option<ReplicaId> {
         self.nodes.iter().copied().find(|directory| directory.node() == node)
     }
 
