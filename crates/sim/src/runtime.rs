@@ -117,7 +117,7 @@ impl Runtime {
         } else if task.life.is_running(self.now_ms()) {
             task.future.as_mut().poll(&mut Context::from_waker(&task.waker)).is_ready()
         } else {
-            self.timers.borrow_mut().insert((task.life.0.get(), self.next_number()), task.waker.clone());
+            self.wake_at(task.life.0.get(), &task.waker);
             false
         };
         if is_over { self.free_slots.borrow_mut().push(slot) } else { self.tasks.borrow_mut()[slot] = Some(task) }
@@ -146,6 +146,14 @@ impl Runtime {
 
     pub fn stop_all(&self) {
         drop(self.tasks.take());
+    }
+
+    /// Cheaper than a sleep that another task cuts short.
+    pub fn wake_at(&self, due_ms: i64, waker: &Waker) {
+        if due_ms <= self.now_ms() {
+            return waker.wake_by_ref();
+        }
+        self.timers.borrow_mut().insert((due_ms, self.next_number()), waker.clone());
     }
 
     /// Even with no time to wait, other tasks may run first.

@@ -88,7 +88,7 @@ impl Scenario {
         let settings = Settings {
             workers: random.i32(1..=3),
             coordinator_shards: random.i32(1..=4),
-            journal_bytes: 256 << random.u8(10..13),
+            journal_bytes: 256 << random.u8(10..12),
             leader_rebalance_seconds: random.i64(1..=5),
             min_in_sync_replicas: if founders >= 3 && hazards.damage > 0.0 { random.i32(1..=2) } else { 1 },
             ..lone.settings

@@ -19,8 +19,8 @@ use crate::{
 const POLL_MS: i64 = 200;
 const FAVOUR_MS: i64 = 3000;
 const SETTLED_WITHIN_MS: i64 = 30_000;
-/// Longer than any timer of a group that is awake.
-const SILENCE_MS: i64 = 2500;
+/// No election timeout is longer.
+const SILENCE_MS: i64 = 1600;
 /// Retention and expiry still have a few entries to write.
 const SILENT_WITHIN_MS: i64 = 20_000;
 

@@ -5,6 +5,7 @@ use fastrand::Rng;
 use super::Losses;
 
 const SECTOR_BYTES: usize = 512;
+static ZEROS: [u8; 4096] = [0; 4096];
 
 #[derive(Clone)]
 enum Change {
@@ -22,14 +23,19 @@ impl Change {
 }
 
 fn put(file: &mut Vec<u8>, position: usize, bytes: &[u8]) {
-    resize(file, file.len().max(position + bytes.len()));
+    if file.len() < position + bytes.len() {
+        resize(file, position + bytes.len());
+    }
     file[position..][..bytes.len()].copy_from_slice(bytes);
 }
 
 /// Unoptimised, `Vec::resize` takes a step for each byte.
 fn resize(file: &mut Vec<u8>, length: usize) {
     file.truncate(length);
-    file.extend_from_slice(&vec![0; length - file.len()]);
+    file.reserve(length - file.len());
+    while file.len() < length {
+        file.extend_from_slice(&ZEROS[..ZEROS.len().min(length - file.len())]);
+    }
 }
 
 #[derive(Clone, Default)]

@@ -50,6 +50,8 @@ pub async fn run(process: Rc<Process>, mut journal: Journal) -> Result<(), Error
         if process.wants_next_file.take() {
             journal.close_file()?;
         }
-        process.wake_mover.notify_one();
+        if !process.files.closed().is_empty() {
+            process.wake_mover.notify_one();
+        }
     }
 }

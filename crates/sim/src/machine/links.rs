@@ -3,7 +3,9 @@
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
+    future::poll_fn,
     rc::Rc,
+    task::{Poll, Waker},
 };
 
 use fastrand::Rng;
@@ -13,7 +15,6 @@ use node::{
 };
 use rules::{NodeId, controller::ReplicaId};
 use store::Room;
-use tokio::sync::Notify;
 
 use super::{Process, boot::Stop, hellos};
 use crate::scenario::LONGEST_DELAY_MS;
@@ -39,8 +40,9 @@ pub struct Links {
     dialling: RefCell<BTreeSet<NodeId>>,
     /// Each peer's current link: whose it is, and its number.
     incoming: RefCell<BTreeMap<NodeId, (ReplicaId, u64)>>,
-    arrivals: RefCell<BTreeMap<(i64, u64), Arrival>>,
-    has_earlier_arrival: Notify,
+    /// By their time.
+    arrivals: RefCell<BTreeMap<i64, Vec<Arrival>>>,
+    receiver: RefCell<Waker>,
 }
 
 impl Links {
@@ -51,7 +53,7 @@ impl Links {
             dialling: RefCell::default(),
             incoming: RefCell::default(),
             arrivals: RefCell::default(),
-            has_earlier_arrival: Notify::new(),
+            receiver: Waker::noop().clone().into(),
         }
     }
 
@@ -92,7 +94,8 @@ impl Process {
         if random.f32() < hazards.packet_repetition {
             self.carry(to, link.number, now_ms + random.i64(0..LONGEST_DELAY_MS / 10), Some(packet.clone()));
         }
-        link.last_arrival_ms = link.last_arrival_ms.max(now_ms + random.i64(0..=LATENCY_MS));
+        link.last_arrival_ms =
+            if link.last_arrival_ms > now_ms { link.last_arrival_ms } else { now_ms + random.i64(0..=LATENCY_MS) };
         let is_late = random.f32() < hazards.packet_lateness;
         let lateness_ms = if is_late { random.i64(0..LONGEST_DELAY_MS) >> random.u8(..8) } else { 0 };
         self.carry(to, link.number, link.last_arrival_ms + lateness_ms, Some(packet));
@@ -102,10 +105,11 @@ impl Process {
         let (world, from) = (&self.world, self.node_id());
         let Some(peer) = world.machine(to).process().filter(|_| !world.is_cut(from, to)) else { return };
         let mut arrivals = peer.links.arrivals.borrow_mut();
-        if arrivals.first_key_value().is_none_or(|((first_ms, _), _)| arrival_ms < *first_ms) {
-            peer.links.has_earlier_arrival.notify_one();
-        }
-        arrivals.insert((arrival_ms, world.runtime.next_number()), Arrival { from, link, packet });
+        let together = arrivals.entry(arrival_ms).or_insert_with(|| {
+            world.runtime.wake_at(arrival_ms, &peer.links.receiver.borrow());
+            Vec::new()
+        });
+        together.push(Arrival { from, link, packet });
     }
 
     pub fn close_link(&self, to: NodeId) {
@@ -157,27 +161,22 @@ impl Process {
 
 pub async fn receive(process: Rc<Process>) {
     let (links, runtime) = (&process.links, &process.world.runtime);
-    loop {
-        let first_ms = links.arrivals.borrow().first_key_value().map(|((first_ms, _), _)| *first_ms);
-        match first_ms {
-            Some(first_ms) => {
-                runtime.timeout(first_ms - runtime.now_ms(), links.has_earlier_arrival.notified()).await.unwrap_or(())
-            }
-            None => links.has_earlier_arrival.notified().await,
-        }
+    poll_fn(|context| {
+        links.receiver.borrow_mut().clone_from(context.waker());
         let next = || {
             let mut arrivals = links.arrivals.borrow_mut();
-            Some(arrivals.first_entry().filter(|first| first.key().0 <= runtime.now_ms())?.remove())
+            Some(arrivals.first_entry().filter(|first| *first.key() <= runtime.now_ms())?.remove())
         };
-        let arrived = std::iter::from_fn(next).filter(|arrival| links.is_current(arrival.from, arrival.link));
+        let arrived = std::iter::from_fn(next).flatten().filter(|arrival| links.is_current(arrival.from, arrival.link));
+        let mut out = Dispatch::default();
         for Arrival { from, packet, .. } in arrived {
-            let Some(packet) = packet else {
-                process.dismiss(from);
-                continue;
-            };
-            let mut out = Dispatch::default();
-            process.cluster.receive(from, packet, process.files.room() != Room::DiskFull, &mut out);
-            process.dispatch(out);
+            match packet {
+                Some(packet) => process.cluster.receive(from, packet, process.files.room() != Room::DiskFull, &mut out),
+                None => process.dismiss(from),
+            }
         }
-    }
+        process.dispatch(out);
+        Poll::Pending
+    })
+    .await
 }

@@ -18,7 +18,9 @@ pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedR
             Err(fault) => return process.fail(Stop::Node(fault)),
         }
         let first = world.runtime.timeout(worker.next_deadline() - process.now_ms(), inbox.recv()).await;
-        world.take_turn(random.i64(0..=1), &mut random).await;
+        if random.bool() {
+            world.take_turn(random.i64(0..=2) / 2, &mut random).await;
+        }
         let more = std::iter::from_fn(|| inbox.try_recv().ok()).take(random.usize(..16));
         for event in first.flatten().into_iter().chain(more) {
             worker.handle(event, process.now_ms());
