@@ -10,7 +10,7 @@ use rules::{
 use store::Identity;
 use tokio::sync::Semaphore;
 
-use crate::{Address, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
+use crate::{Address, Config, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
 const FETCH_MEMORY_BYTES: usize = 128 << 20;
@@ -21,6 +21,8 @@ pub struct Broker {
     /// As Kafka writes it.
     pub cluster_id: String,
     pub advertised: Address,
+    /// Absolute, as clients are told it.
+    pub data_dir: String,
     pub settings: Arc<Settings>,
     pub given_settings: Given,
     pub request_memory: RequestMemory,
@@ -34,18 +36,20 @@ impl Broker {
         identity: &Identity,
         advertised: Address,
         settings: Arc<Settings>,
-        given_settings: Given,
+        config: &Config,
     ) -> Self {
+        let data_dir = std::path::absolute(&config.data_dir).unwrap_or_else(|_| config.data_dir.clone());
         Self {
             engine,
             node_id: identity.node_id,
             cluster_id: BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id),
             advertised,
+            data_dir: data_dir.to_string_lossy().into(),
             request_memory: RequestMemory::new(&settings),
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
             read_ahead: Arc::default(),
             settings,
-            given_settings,
+            given_settings: config.settings.clone(),
         }
     }
 }

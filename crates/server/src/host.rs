@@ -126,8 +126,7 @@ impl Host {
         let mut running = Running::start(store, cluster, settings, *workers, getrandom::u64()?)?;
         let engine = running.engine.clone();
         let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door));
-        let broker =
-            Broker::new(engine.clone(), &identity, self.advertised(), settings.clone(), config.settings.clone());
+        let broker = Broker::new(engine.clone(), &identity, self.advertised(), settings.clone(), config);
         let (broker, (stopping, _)) = (Arc::new(broker), watch::channel(()));
 
         let serving = async {

@@ -24,7 +24,8 @@ impl fmt::Display for Status {
         )?;
         write_table(f, ["NODE", "ADDRESS", "RACK", "STATE", "REPLICAS", "LEADERS"], nodes.iter().map(node_row))?;
         write_some(f, ["LEADERLESS", "LEADER", "REPLICAS", "IN SYNC"], leaderless, partition_row)?;
-        write_some(f, ["UNDER-REPLICATED", "LEADER", "REPLICAS", "IN SYNC"], under_replicated, partition_row)?;
+        let led = Vec::from_iter(under_replicated.iter().filter(|partition| partition.leader.is_some()).cloned());
+        write_some(f, ["UNDER-REPLICATED", "LEADER", "REPLICAS", "IN SYNC"], &led, partition_row)?;
         write_some(f, ["MOVING", "ADDING", "REMOVING"], moving, moving_row)
     }
 }

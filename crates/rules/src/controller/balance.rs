@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         let catalog = self.catalog;
         let is_free = |group| !catalog.is_placed_by_hand(group) && catalog.move_of(group).is_none();
         for lead in LEADS {
-            while self.revise(|seats, group| step(seats, &group.seats, lead).filter(|_| is_free(group.placed.group))) {}
+            while self.revise(|seats, group| is_free(group.placed.group).then(|| step(seats, &group.seats, lead))?) {}
         }
     }
 

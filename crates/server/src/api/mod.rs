@@ -11,6 +11,7 @@ mod elect_leaders;
 mod fetch;
 mod groups;
 mod list_offsets;
+mod log_dirs;
 mod metadata;
 mod nodes;
 mod offset_for_leader_epoch;
@@ -135,6 +136,7 @@ served! {
     end_txn::EndTxnRequest,
     txn_offset_commit::TxnOffsetCommitRequest,
     describe_configs::DescribeConfigsRequest,
+    describe_log_dirs::DescribeLogDirsRequest,
     create_partitions::CreatePartitionsRequest,
     delete_groups::DeleteGroupsRequest,
     elect_leaders::ElectLeadersRequest,

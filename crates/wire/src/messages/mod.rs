@@ -18,6 +18,7 @@ pub mod delete_topics;
 pub mod describe_cluster;
 pub mod describe_configs;
 pub mod describe_groups;
+pub mod describe_log_dirs;
 pub mod describe_quorum;
 pub mod describe_topic_partitions;
 pub mod elect_leaders;
@@ -69,6 +70,7 @@ macro_rules! with_every_request {
             end_txn::EndTxnRequest,
             txn_offset_commit::TxnOffsetCommitRequest,
             describe_configs::DescribeConfigsRequest,
+            describe_log_dirs::DescribeLogDirsRequest,
             create_partitions::CreatePartitionsRequest,
             delete_groups::DeleteGroupsRequest,
             elect_leaders::ElectLeadersRequest,

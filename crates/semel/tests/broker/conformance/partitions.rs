@@ -74,6 +74,15 @@ fn a_partition_under_its_preferred_leader_needs_no_election() {
 }
 
 #[test]
+fn a_partitions_size_is_that_of_its_batches() {
+    let broker = Broker::start();
+    let ([empty, written], records) = (broker.partitions(), batch(&["a", "b"]));
+    broker.produce(&written, records.clone()).unwrap();
+    let sizes = [&empty, &written, &empty.sibling(2)].map(|partition| broker.size_of(partition));
+    assert_eq!(sizes, [Some(0), Some(records.len() as i64), None]);
+}
+
+#[test]
 fn a_lone_node_is_the_whole_quorum_and_knows_no_other() {
     let broker = Broker::start();
     let quorum = broker.quorum().unwrap();

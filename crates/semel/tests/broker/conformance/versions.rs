@@ -117,6 +117,7 @@ fn administer(client: &Client, partition: &Partition) {
     assert_eq!(client.grow(&partition.topic, 2, None), Ok(()));
     assert_eq!((client.reassign(partition, Some(&[1])), client.reassignment(partition)), (Ok(()), None));
     assert_eq!(client.elect(partition, PREFERRED), Err(ErrorCode::ELECTION_NOT_NEEDED));
+    assert!(client.size_of(partition) > Some(0));
     assert_eq!(client.quorum().unwrap().leader_id, 1);
     assert_eq!(client.unregister(9), Err(ErrorCode::BROKER_ID_NOT_REGISTERED));
 }

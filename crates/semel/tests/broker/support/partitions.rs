@@ -4,6 +4,7 @@ use wire::messages::alter_partition_reassignments::{
     AlterPartitionReassignmentsRequest, ReassignablePartition, ReassignableTopic,
 };
 use wire::messages::create_partitions::{CreatePartitionsAssignment, CreatePartitionsRequest, CreatePartitionsTopic};
+use wire::messages::describe_log_dirs::{DescribableLogDirTopic, DescribeLogDirsRequest};
 use wire::messages::describe_quorum::{
     AskedPartition, AskedTopic, DescribeQuorumRequest, METADATA_TOPIC, PartitionData,
 };
@@ -49,6 +50,13 @@ impl Client {
         let asked = vec![TopicPartitions { topic: partition.topic.clone(), partitions: vec![partition.index] }];
         let request = ElectLeadersRequest { election_type, topic_partitions: Some(asked), ..Default::default() };
         answer(self.call(&request).replica_election_results[0].partition_result[0].error_code, ())
+    }
+
+    /// None unless this node lists it.
+    pub fn size_of(&self, partition: &Partition) -> Option<i64> {
+        let asked = DescribableLogDirTopic { topic: partition.topic.clone(), partitions: vec![partition.index] };
+        let directory = self.call(&DescribeLogDirsRequest { topics: Some(vec![asked]) }).results.remove(0);
+        Some(directory.topics.first()?.partitions.first()?.partition_size)
     }
 
     pub fn quorum(&self) -> Answer<PartitionData> {
