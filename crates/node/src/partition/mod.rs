@@ -144,6 +144,8 @@ impl PartitionHost {
         match command {
             PartitionCommand::Produce(produce) => self.produce(cx, produce),
             PartitionCommand::Inspect(look) => look(PartitionState::new(self, cx.leader_epoch())),
+            // Nobody else can lead, and on a full disk the writes ahead of it may never finish.
+            PartitionCommand::Confirm(reply) if !cx.has_other_voters() => cx.reply_at_once(reply, ()),
             PartitionCommand::Confirm(reply) => cx.reply(reply, ()),
             PartitionCommand::DeleteRecords(offset, reply) => {
                 // It is the cure for damage, on compacted topics too.
