@@ -10,6 +10,7 @@ import pytest
 import stored
 from bank import PARTITIONS, Bank, create_topic
 from feed import Feed
+from harness import metadata
 from harness.brokers import Kafka
 from harness.cluster import Cluster
 from interrupted import Interrupted
@@ -53,6 +54,19 @@ def assert_nothing_out_of_order(directory):
     assert logs
     for log in logs:
         assert not re.findall(r"(?i).*out.?of.?order.*", log.read_text()), log
+
+
+def test_a_dead_node_is_listed_for_a_while_so_that_librdkafka_keeps_its_handle(cluster):
+    create_topic(cluster, "spread", PARTITIONS)
+
+    def listed():
+        return sorted(metadata.describe(cluster.nodes[1].port).nodes)
+
+    with killed(cluster, 3):
+        cluster.wait_until_deposed(3)
+        assert listed() == [1, 2, 3]
+        assert stored.eventually(lambda: listed() == [1, 2], PATIENCE_SECONDS)
+    assert stored.eventually(lambda: listed() == [1, 2, 3], PATIENCE_SECONDS)
 
 
 class Stream:

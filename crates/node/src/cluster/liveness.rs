@@ -6,6 +6,8 @@ use rules::{NodeId, controller::ReplicaId};
 use serde::{Deserialize, Serialize};
 
 const SILENCE_TICKS: u64 = 10;
+/// About as long as a dead Kafka broker's session lasts.
+const ABSENCE_TICKS: u64 = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Heartbeat {
@@ -47,6 +49,8 @@ pub(super) struct Liveness {
     ticks: u64,
     heard: BTreeMap<NodeId, Heard>,
     last_boots: BTreeMap<NodeId, u64>,
+    /// The tick at which each node last ceased to be up.
+    went_down: BTreeMap<NodeId, u64>,
     /// The number of each session, and the tick at which it began.
     sessions: BTreeMap<NodeId, (u64, u64)>,
     last_session: u64,
@@ -63,6 +67,7 @@ impl Liveness {
             ticks: 0,
             heard: BTreeMap::new(),
             last_boots: BTreeMap::new(),
+            went_down: BTreeMap::new(),
             sessions: BTreeMap::new(),
             last_session: 0,
             shuns_leadership: false,
@@ -77,6 +82,11 @@ impl Liveness {
 
     pub fn heard(&self, node: NodeId) -> Option<&Heartbeat> {
         self.heard.get(&node).map(|heard| &heard.heartbeat)
+    }
+
+    /// A node that was never up is absent since this one started.
+    pub fn is_long_gone(&self, node: NodeId) -> bool {
+        !self.peers.up.contains_key(&node) && self.ticks - self.went_down.get(&node).unwrap_or(&0) > ABSENCE_TICKS
     }
 
     pub fn tick(&mut self) {
@@ -124,6 +134,7 @@ impl Liveness {
         }
         for node in self.peers.up.keys().filter(|node| !peers.up.contains_key(node)) {
             tracing::warn!("node {node} is down, or cut off from this one");
+            self.went_down.insert(*node, self.ticks);
         }
         self.peers = Arc::new(peers);
         true

@@ -167,6 +167,11 @@ impl Cluster {
         node == self.me.node() || self.liveness.read().peers.up.contains_key(&node)
     }
 
+    /// Whether it has been down for more than ten seconds.
+    pub fn is_long_gone(&self, node: NodeId) -> bool {
+        node != self.me.node() && self.liveness.read().is_long_gone(node)
+    }
+
     /// None until this node has heard of a leader.
     pub fn leadership(&self, group: GroupId) -> Option<Leadership> {
         let mut known = self.leaders.read().get(group)?.clone();

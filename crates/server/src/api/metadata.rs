@@ -29,9 +29,12 @@ impl Serve for MetadataRequest {
             topic.topic_authorized_operations =
                 operations::if_asked(self.include_topic_authorized_operations, operations::ON_TOPIC);
         }
-        let up = call.peer.endpoints(&view).filter(|endpoint| call.peer.is_up(endpoint.node_id));
+        // librdkafka discards a broker that is not listed, and hangs if that was still its group's coordinator
+        // (confluentinc/librdkafka#5511). So it gets time to find the new one.
+        let cluster = &call.engine().cluster;
+        let listed = call.peer.endpoints(&view).filter(|endpoint| !cluster.is_long_gone(endpoint.node_id));
         let brokers =
-            up.map(|Endpoint { node_id, host, port, rack }| MetadataResponseBroker { node_id, host, port, rack });
+            listed.map(|Endpoint { node_id, host, port, rack }| MetadataResponseBroker { node_id, host, port, rack });
         Ok(MetadataResponse {
             brokers: brokers.collect(),
             cluster_id: Some(broker.cluster_id.clone()),
