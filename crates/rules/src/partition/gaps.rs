@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use wire::batch::BatchHeader;
+use wire::{ErrorCode, batch::BatchHeader};
 
 use super::producer::Sequence;
 use crate::{ProducerEpoch, ProducerId, Refusal};
@@ -13,6 +13,8 @@ use crate::{ProducerEpoch, ProducerId, Refusal};
 /// After this the client has given the batch up, and the gap is its own.
 const LIFETIME_MS: i64 = 30_000;
 const MAX_GAPS: usize = 1 << 16;
+/// Stands for whichever partitions this node had yet to hear of.
+const UNHEARD_OF: u64 = u64::MAX;
 
 struct Gap {
     epoch: ProducerEpoch,
@@ -38,7 +40,7 @@ pub struct Gaps {
 impl Gaps {
     /// Notes a retriable refusal.
     pub fn refused(&mut self, group: u64, batch: &BatchHeader, refusal: &Refusal, now_ms: i64) {
-        if batch.producer_id < 0 || self.behind(group, batch, now_ms).is_some() {
+        if batch.producer_id < 0 || self.behind_in(group, batch, now_ms).is_some() {
             return;
         }
         if self.gaps.len() == MAX_GAPS {
@@ -46,6 +48,12 @@ impl Gaps {
         }
         let (epoch, first) = (batch.producer_epoch, Sequence(batch.base_sequence));
         self.gaps.insert((group, batch.producer_id), Gap { epoch, first, refusal: refusal.clone(), at_ms: now_ms });
+    }
+
+    /// Notes a batch for a partition that this node may know by the time of the next.
+    pub fn refused_as_unknown(&mut self, batch: &BatchHeader, now_ms: i64) {
+        let message = "an earlier batch of this producer came before this node had heard of its partition";
+        self.refused(UNHEARD_OF, batch, &Refusal::new(ErrorCode::NOT_LEADER_OR_FOLLOWER, message), now_ms);
     }
 
     /// Notes that a batch is stored. One from before the gap leaves it open.
@@ -59,6 +67,10 @@ impl Gaps {
     }
 
     pub fn behind(&self, group: u64, batch: &BatchHeader, now_ms: i64) -> Option<Refusal> {
+        self.behind_in(group, batch, now_ms).or_else(|| self.behind_in(UNHEARD_OF, batch, now_ms))
+    }
+
+    fn behind_in(&self, group: u64, batch: &BatchHeader, now_ms: i64) -> Option<Refusal> {
         let gap = self.gaps.get(&(group, batch.producer_id))?;
         gap.precedes(batch, now_ms).then(|| gap.refusal.clone())
     }

@@ -73,6 +73,11 @@ impl Front {
 
     /// Returns the base offset.
     pub async fn produce(&self, to: Partition, batch: ValidBatch, transaction: Option<InTransaction>) -> Answer<i64> {
+        let group = self.group_of(to).inspect_err(|_| {
+            if self.view().catalog.nodes().len() > 1 {
+                self.connection.gaps().refused_as_unknown(&batch.header, self.process.now_ms());
+            }
+        })?;
         let produce = |reply| Produce {
             batch,
             transaction,
@@ -81,8 +86,7 @@ impl Front {
             reply,
         };
         let command = |reply| Command::Partition(PartitionCommand::Produce(produce(reply)));
-        let outcome =
-            self.process.command(self.group_of(to)?, command).await.map_err(|_| ErrorCode::REQUEST_TIMED_OUT)?;
+        let outcome = self.process.command(group, command).await.map_err(|_| ErrorCode::REQUEST_TIMED_OUT)?;
         Ok(outcome.map_err(|refusal| refusal.code)?.base_offset)
     }
 

@@ -59,7 +59,14 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
         let topic = whole_request.clone().and(topic);
         unchecked.extend(data.partition_data.iter_mut().map(|partition| {
             let records = partition.records.take();
-            Ok((find_partition(&topic, partition.index)?, records, limits(&topic.clone()?.settings, version, now_ms)))
+            let group = find_partition(&topic, partition.index).inspect_err(|_| {
+                // In a cluster, the client may have heard of the partition from a node that is ahead of this one.
+                let header = records.as_ref().and_then(|records| BatchHeader::parse(records).ok());
+                if let Some(header) = header.filter(|_| view.catalog.nodes().len() > 1) {
+                    peer.connection.gaps().refused_as_unknown(&header, now_ms);
+                }
+            })?;
+            Ok((group, records, limits(&topic.clone()?.settings, version, now_ms)))
         }));
     }
     let compressed_bytes: usize =
