@@ -106,7 +106,7 @@ pub async fn read_every_replica(world: &Rc<World>) -> Checked {
 
 /// The others take leaderships again now and then, since a replica that finds damage needs a leader to repair it.
 async fn favour(world: Rc<World>, node: NodeId) {
-    for is_favoured in [true, !world.machine(node).is_damaged.get()].into_iter().cycle() {
+    for is_favoured in [true, world.machines.iter().all(|machine| !machine.is_damaged.get())].into_iter().cycle() {
         world.machines.iter().for_each(|other| other.shuns_leadership.set(is_favoured && other.node_id != node));
         world.runtime.sleep(FAVOUR_MS).await;
     }

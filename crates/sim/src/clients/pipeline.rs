@@ -20,6 +20,7 @@ const KEYS: u8 = 24;
 
 pub struct Pipeline {
     world: Rc<World>,
+    pub may_give_up: bool,
     random: Rng,
     link: Link,
     producer: ProducerIdentity,
@@ -29,7 +30,7 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(world: &Rc<World>, producer: ProducerIdentity) -> Self {
         let (random, link) = (world.runtime.fork_random(), Link::new(world));
-        Self { world: world.clone(), random, link, producer, next_sequences: BTreeMap::new() }
+        Self { world: world.clone(), may_give_up: true, random, link, producer, next_sequences: BTreeMap::new() }
     }
 
     pub fn producer(&self) -> ProducerIdentity {
@@ -104,7 +105,7 @@ impl Pipeline {
             match last_error {
                 None => return Ok(Ok(())),
                 // As when a real client's delivery timeout is up.
-                Some(code) if self.random.u8(..20) == 0 => return Ok(Err(code)),
+                Some(code) if self.may_give_up && self.random.u8(..20) == 0 => return Ok(Err(code)),
                 Some(_) => self.link.back_off().await,
             }
             milestone = Milestone::ResendAcknowledged;

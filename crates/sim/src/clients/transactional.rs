@@ -125,6 +125,7 @@ impl Instance {
 
     /// Whether a transaction with a record and an offset commits.
     pub async fn probe(mut self) -> Checked<bool> {
+        self.pipeline.may_give_up = false;
         let (transaction, partition) = (self.begin(), admin::lasting_partition(&self.shift.world));
         let steps = async {
             self.write(transaction, &[partition]).await?;

@@ -35,7 +35,8 @@ impl Follower {
         let log = Log::new(GROUP, LogName { topic_id: Uuid::nil(), partition: 0 }, stored);
         let mut follower = Self { store, log, applied, unapplied: Vec::new() };
         for RecoveredEntry { index, place, payload, .. } in entries {
-            assert_eq!(payload.body, written.entries[index as usize].body, "entry {index} has changed");
+            // Raft has no entry 0, so that one counts as committed, and comes without its records.
+            assert!(index == 0 || payload.body == written.entries[index as usize].body, "entry {index} has changed");
             if (index as usize) < applied {
                 follower.locate(index as usize, place, written);
             } else {
