@@ -8,8 +8,11 @@ use super::{
     seats::{Load, Seats},
 };
 
-/// By how much a giver must be ahead of a taker, in the topic and overall. Steps that suit the topic come first.
-const LEADS: [(i64, i64); 3] = [(2, 1), (1, 2), (i64::MIN, 2)];
+/// How far a giver is ahead of a taker, in the topic and overall.
+type Lead = (i64, i64);
+
+/// What a step needs. Steps that suit the topic come first.
+const LEADS: [Lead; 3] = [(2, 1), (1, 2), (i64::MIN, 2)];
 
 struct Group<'a> {
     subject: Subject,
@@ -57,7 +60,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn improve(&mut self, step: fn(&Seats, &[usize], (i64, i64)) -> Option<Vec<usize>>) {
+    fn improve(&mut self, step: fn(&Seats, &[usize], Lead) -> Option<Vec<usize>>) {
         let catalog = self.catalog;
         let is_free = |group| !catalog.is_placed_by_hand(group) && catalog.move_of(group).is_none();
         for lead in LEADS {
@@ -99,17 +102,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// How far `giver` is ahead of `taker`, in the topic and overall.
-fn lead_of(seats: &Seats, giver: usize, taker: usize, measure: fn(Load) -> i64) -> (i64, i64) {
+fn lead_of(seats: &Seats, giver: usize, taker: usize, measure: fn(Load) -> i64) -> Lead {
     let (giver, taker) = (&seats.0[giver], &seats.0[taker]);
     (measure(giver.in_topic) - measure(taker.in_topic), measure(giver.overall) - measure(taker.overall))
 }
 
-fn reaches(lead: (i64, i64), needed: (i64, i64)) -> bool {
+fn reaches(lead: Lead, needed: Lead) -> bool {
     lead.0 >= needed.0 && lead.1 >= needed.1
 }
 
-fn move_replica(seats: &Seats, group: &[usize], needed: (i64, i64)) -> Option<Vec<usize>> {
+fn move_replica(seats: &Seats, group: &[usize], needed: Lead) -> Option<Vec<usize>> {
     let takers = seats.staying().filter(|taker| !group.contains(taker));
     let steps = takers.flat_map(|taker| {
         group.iter().enumerate().filter_map(move |(rank, &giver)| {
@@ -125,7 +127,7 @@ fn move_replica(seats: &Seats, group: &[usize], needed: (i64, i64)) -> Option<Ve
     Some(target)
 }
 
-fn move_leader(seats: &Seats, group: &[usize], needed: (i64, i64)) -> Option<Vec<usize>> {
+fn move_leader(seats: &Seats, group: &[usize], needed: Lead) -> Option<Vec<usize>> {
     let leads = (1..group.len()).map(|rank| (lead_of(seats, group[0], group[rank], |load| load.leaders), rank));
     let (_, rank) = leads.filter(|(lead, _)| reaches(*lead, needed)).max()?;
     let mut target = group.to_vec();
