@@ -195,8 +195,10 @@ impl Group {
     fn willing(&self, node: &Surroundings) -> impl Iterator<Item = ReplicaId> {
         let takes_leadership =
             |member: &ReplicaId| node.peers.up.get(&member.node()).is_some_and(|peer| peer.takes_leadership);
-        let target = self.replica.seat.voters.iter().copied();
-        target.filter(|member| self.replica.in_sync.contains(member)).filter(takes_leadership)
+        let (target, in_sync) = (&self.replica.seat.voters, &self.replica.in_sync);
+        // One that is to leave may be the only one that can repair this member.
+        let leaving = in_sync.iter().filter(|member| self.host.needs_repair() && !target.contains(member));
+        target.iter().filter(|member| in_sync.contains(member)).chain(leaving).copied().filter(takes_leadership)
     }
 
     /// Returns whether one has begun.
