@@ -12,6 +12,7 @@ use super::{await_freed_files, partitions, read_whole};
 use crate::{
     clients::reader::Reader,
     invariant::{Checked, require, violation},
+    machine::Process,
     runtime::Life,
     world::World,
 };
@@ -49,10 +50,13 @@ pub async fn await_membership(world: &World) -> Checked {
 
 fn check_membership(world: &World) -> Checked {
     let catalog = &world.view().catalog;
-    // One that was removed before it had heard from its cluster learns so only when it is restarted.
-    for machine in world.machines.iter().filter(|machine| machine.serving().is_none()) {
-        machine.process().filter(|process| catalog.is_retired(process.directory)).inspect(|_| machine.kill());
-    }
+    // A removed node that knows none of the remaining ones has nobody to tell it so.
+    let is_forsaken = |process: &Rc<Process>| {
+        let knows = |directory| process.view().catalog.nodes().contains(directory);
+        catalog.is_retired(process.directory) && !catalog.nodes().iter().any(knows)
+    };
+    let forsaken = world.machines.iter().filter(|machine| machine.process().as_ref().is_some_and(is_forsaken));
+    forsaken.for_each(|machine| machine.switch_off());
     let moves = || Vec::from_iter(catalog.moves());
     require!(MembershipSettles, is_settled(catalog), "on the nodes {:?} these move: {:?}", catalog.nodes(), moves());
     for machine in world.machines.iter().filter(|machine| machine.flags().is_some()) {

@@ -105,9 +105,10 @@ impl Machine {
             Stop::Node(node::Fault::Retired { .. }) | Stop::Refused(Cause::Removed { .. } | Cause::Replaced { .. }) => {
                 let is_member = world.view().catalog.node(node).is_some() && !world.view().catalog.is_draining(node);
                 require!(NodeRecovers, !is_member || self.is_damaged.get(), "node {node}: {message}");
-                self.disk.wipe();
-                if !is_member {
-                    self.flags.set(None);
+                if is_member {
+                    self.disk.wipe();
+                } else {
+                    self.switch_off();
                     world.reach(Milestone::NodeRemoved);
                 }
             }

@@ -78,6 +78,13 @@ impl Machine {
         self.switched_on.notify_one();
     }
 
+    /// For good. It may be added again, empty.
+    pub fn switch_off(&self) {
+        self.kill();
+        self.disk.wipe();
+        self.flags.set(None);
+    }
+
     pub fn process(&self) -> Option<Rc<Process>> {
         self.process.borrow().clone().filter(|process| !process.life.has_ended())
     }
