@@ -66,7 +66,7 @@ impl Seat {
         if !self.speaks_for(catalog, members) {
             return Step::Wait;
         }
-        let next = Members { generation: catalog.generation(), ..members.clone() };
+        let next = Members { generation: catalog.generation(), has_shrunk: false, ..members.clone() };
         let is_wanted = |member| self.wanted().any(|wanted| wanted == member);
         let is_sound = |next: &Members| next.voters.iter().filter(|voter| is_ready(**voter)).count() >= next.majority();
         let needless = members.learners.iter().copied().find(|learner| !is_wanted(*learner));
@@ -87,8 +87,10 @@ impl Seat {
             Some(voter) if voter == leader => Step::HandOver,
             Some(voter) => {
                 let next = if is_wanted(voter) { next.with_learner(voter) } else { next.without(voter) };
-                if is_sound(&next) { Step::Propose(next) } else { Step::Wait }
+                if is_sound(&next) { Step::Propose(Members { has_shrunk: true, ..next }) } else { Step::Wait }
             }
+            // Whoever holds a later change knows that this one has committed.
+            None if members.has_shrunk => Step::Propose(next),
             // Even with nothing to change, so that no later leader acts on the target before this one.
             None if self.move_generation.is_some_and(|moved| moved > members.generation) => Step::Propose(next),
             None => Step::Arrived,

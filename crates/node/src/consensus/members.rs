@@ -13,6 +13,8 @@ pub struct Members {
     pub learners: Vec<ReplicaId>,
     /// Of the catalog that asked for this. A leader with an older one must not undo it.
     pub generation: u64,
+    /// A voter has just been taken out. It must stay until the others know, or they would wait for its vote.
+    pub has_shrunk: bool,
 }
 
 impl Members {
