@@ -123,6 +123,7 @@ impl Controller {
     ) -> Result<Arc<Topic>, Refusal> {
         let seats = self.seats(now.up);
         let (topic, chosen) = asked.place(now.new_topic_id, &self.catalog, seats, now.settings)?;
+        self.check_arrived(&topic.partitions, now.up)?;
         let topic = Arc::new(topic);
         if !validate_only {
             self.record(match chosen {
@@ -144,6 +145,7 @@ impl Controller {
         let (topic, seats) = (self.find(&TopicRef::Name(name))?, self.seats(now.up));
         let partitions =
             new_topic::added_partitions(&topic, count, assignments.as_deref(), &self.catalog, seats, now.settings)?;
+        self.check_arrived(&partitions, now.up)?;
         if !validate_only {
             self.record(ControllerFact::PartitionsAdded {
                 topic: topic.id,

@@ -2,7 +2,9 @@
 
 use wire::ErrorCode;
 
-use super::{Controller, ControllerFact, MoveCause, NodeInfo, ReplicaId, Subject};
+use super::{
+    Controller, ControllerFact, MoveCause, NodeInfo, Placement, ReplicaId, Subject, catalog::CONTROLLER_GROUP,
+};
 use crate::{NodeId, Refusal};
 
 /// Every node exchanges heartbeats with every other, and follows the controller's log.
@@ -53,6 +55,21 @@ impl Controller {
             ));
         }
         self.register(info, up)
+    }
+
+    /// A node that dies right after enrolling comes back as another directory. A group made of such would never start.
+    pub(super) fn check_arrived(&self, groups: &[Placement], up: &[ReplicaId]) -> Result<(), Refusal> {
+        let Some(moving) = self.catalog.move_of(CONTROLLER_GROUP) else { return Ok(()) };
+        for Placement { replicas, .. } in groups {
+            let absent: Vec<_> =
+                replicas.iter().filter(|one| !up.contains(one) && !moving.from.contains(one)).collect();
+            if absent.len() * 2 > replicas.len() {
+                let message =
+                    format!("node {} is joining, and is not up yet. Start it, or remove it", absent[0].node());
+                return Err(Refusal::new(ErrorCode::NOT_CONTROLLER, message));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn drain(&mut self, node: NodeId, up: &[ReplicaId]) -> Result<(), Refusal> {

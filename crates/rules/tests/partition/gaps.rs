@@ -56,6 +56,14 @@ fn a_gap_closes_when_anything_but_an_earlier_batch_is_stored() {
 }
 
 #[test]
+fn a_batch_for_an_unknown_partition_leaves_a_gap_in_any() {
+    let mut gaps = Gaps::default();
+    gaps.refused_as_unknown(&batch(0, 0, 1).build().header, 0);
+    assert!(gaps.behind(GROUP, &batch(0, 1, 1).build().header, 0).is_some());
+    assert!(gaps.behind(GROUP, &batch(0, 0, 1).build().header, 0).is_none());
+}
+
+#[test]
 fn the_earlier_refusal_stands_in_for_out_of_order_and_for_nothing_else() {
     let behind = |batch| Batch { behind: Some(not_leader()), ..batch };
     at_every_pace(|log| {

@@ -60,6 +60,27 @@ fn registering_is_idempotent_and_takes_a_new_address() {
 }
 
 #[test]
+fn a_late_enrolment_does_not_retire_the_directory_that_enrolled_after_it() {
+    let mut cluster = Cluster::of(2);
+    let mut enrol =
+        |directory, replacing| cluster.ask(Request::Enrol { node: info(3, directory), replacing }).map(drop);
+    assert_eq!([enrol(2, None), enrol(2, None), enrol(1, None)], [Ok(()), Ok(()), Err(E::STALE_BROKER_EPOCH)]);
+    assert_eq!(enrol(3, Some(info(3, 2).id)), Ok(()));
+    assert!(cluster.catalog.is_retired(info(3, 2).id));
+}
+
+#[test]
+fn no_group_rests_on_nodes_that_have_enrolled_and_never_come_up() {
+    let mut cluster = Cluster::of(1);
+    for node in [2, 3] {
+        cluster.ask(Request::Register(info(node, 1))).unwrap();
+    }
+    assert_eq!(cluster.create("t", 1, None), Err(E::NOT_CONTROLLER));
+    cluster.up.push(info(2, 1).id);
+    assert_eq!(cluster.create("t", 1, None), Ok(()));
+}
+
+#[test]
 fn a_node_that_cannot_be_had_is_refused_and_changes_nothing() {
     let mut cluster = Cluster::of(2);
     let before = cluster.catalog.clone();
