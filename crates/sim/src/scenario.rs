@@ -97,8 +97,7 @@ impl Scenario {
             founders,
             machines,
             encodes_packets: random.u8(..4) == 0,
-            duration_ms: random.i64(2000..5000)
-                * if random.u8(..20) == 0 || std::env::var("LONG").is_ok() { 4 } else { 1 },
+            duration_ms: random.i64(2000..5000) * if random.u8(..20) == 0 { 4 } else { 1 },
             idempotent_producers: random.usize(..2),
             transactional_ids: random.usize(1..3),
             readers: random.usize(1..3),

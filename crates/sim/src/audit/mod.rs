@@ -79,8 +79,13 @@ pub async fn verify(world: Rc<World>) -> Checked {
 }
 
 async fn read_whole(world: &World, reader: &mut Reader, partition: Partition) -> Checked {
-    let (mut delivered, mut position) = (BTreeSet::new(), 0);
+    let (mut delivered, mut position, mut epoch) = (BTreeSet::new(), 0, None);
     while let Some((page, consumed)) = reader.fetch(partition, position, Isolation::ReadCommitted, PAGE_BYTES).await? {
+        // Each replica compacts by itself, so one may have an old value, and the next have dropped its tombstone.
+        if epoch.replace(page.leader_epoch).is_some_and(|earlier| earlier != page.leader_epoch) {
+            (delivered, position) = (BTreeSet::new(), 0);
+            continue;
+        }
         delivered.extend(consumed.delivered);
         position = page.offsets.end;
         require!(NoTransactionHangs, page.last_stable_offset == page.high_watermark, "{partition:?} is held up again");

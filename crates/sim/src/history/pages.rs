@@ -19,6 +19,7 @@ use crate::{
 /// One partition's answer to a fetch.
 pub struct Page {
     pub isolation: Isolation,
+    pub leader_epoch: i32,
     pub start_offset: i64,
     pub high_watermark: i64,
     pub last_stable_offset: i64,

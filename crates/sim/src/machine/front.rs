@@ -126,9 +126,13 @@ impl Front {
         loop {
             let plan = move |state: PartitionState<'_>| {
                 let from = offset.clamp(state.committed.start_offset(), state.committed.high_watermark());
-                (from, state.fetch(from, isolation, max_bytes).expect("the offset is within the log"))
+                (
+                    from,
+                    state.leader_epoch,
+                    state.fetch(from, isolation, max_bytes).expect("the offset is within the log"),
+                )
             };
-            let (from, fetched) = self.inspect(partition, plan).await?;
+            let (from, leader_epoch, fetched) = self.inspect(partition, plan).await?;
             let Fetched { start_offset, high_watermark, last_stable_offset, plan, aborted } = fetched;
             world.take_turn(10, &mut random).await;
             let reader = &self.process.reader;
@@ -140,6 +144,7 @@ impl Front {
                     let (offsets, aborted) = (from..end_offset, aborted.overlapping(from..end_offset));
                     return Ok(Page {
                         isolation,
+                        leader_epoch,
                         start_offset,
                         high_watermark,
                         last_stable_offset,
