@@ -10,8 +10,7 @@ use wire::messages::list_groups::ListGroupsRequest;
 
 use crate::{compaction, support::*};
 
-const NEWEST_FORMAT: &str = "2";
-const FORMATS: [&str; 1] = ["1"];
+const FORMATS: [&str; 2] = ["1", "2"];
 /// The same is stored twice. The first has reached segments and checkpoints, and the second has not.
 const PLACES: [&str; 2] = ["moved", "journal"];
 const PRODUCER: Producer = Producer { id: 7, epoch: 0 };
@@ -83,7 +82,7 @@ fn every_format_opens_whole() {
         let launcher = Launcher::new();
         copy(&sample(format), &launcher.data());
         let semel = launcher.start();
-        assert_eq!(format_of(&semel), NEWEST_FORMAT);
+        assert_eq!(format_of(&semel), FORMATS[FORMATS.len() - 1]);
         assert_eq!(semel.read(&partition_named(&semel, "compacted"), Committed), ["b=1", "a=2", "end=1"]);
         for place in PLACES {
             let partition = partition_named(&semel, place);

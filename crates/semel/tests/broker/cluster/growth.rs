@@ -15,8 +15,7 @@ fn a_lone_node_with_data_grows_into_a_cluster_that_outlives_it() {
     let mut lone = Node::new(1);
     lone.resume();
     let client = lone.client();
-    let partition = client
-        .create(CreatableTopic { replication_factor: -1, ..new_topic("old", 1, &[]) });
+    let partition = client.create(CreatableTopic { replication_factor: -1, ..new_topic("old", 1, &[]) });
     let values = Vec::from_iter((0..30).map(|number| format!("{number:50000}")));
     client.append(&partition, &values);
     let (group, mut open) = (client.new_group(), client.transactor(Protocol::Second));
