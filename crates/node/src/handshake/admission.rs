@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
-use super::{Answer, Cause, Directory, Hello, Purpose, seed::Seed};
+use super::{
+    Answer, Cause, Directory, Hello, Purpose,
+    seed::{Origin, Seed},
+};
 
 /// Between an answer and the next question to that seed.
 pub const ROUND_MS: i64 = 50;
@@ -46,8 +49,8 @@ impl Admission {
     /// Times are by a monotonic clock.
     pub fn new(me: Hello, join: Option<String>, now_ms: i64) -> Self {
         let others = me.peers.iter().filter(|(node, _)| **node != me.node_id());
-        let listed = others.map(|(node, address)| (address.clone(), Seed::new(Some(*node), false)));
-        let seeds = listed.chain(join.map(|address| (address, Seed::new(None, false)))).collect();
+        let listed = others.map(|(node, address)| (address.clone(), Seed::new(Some(*node), Origin::Listed)));
+        let seeds = listed.chain(join.map(|address| (address, Seed::new(None, Origin::Listed)))).collect();
         Self { me, started_ms: now_ms, seeds, enrolled_in: None }
     }
 
@@ -79,12 +82,13 @@ impl Admission {
         let objection = me.objection_to(hello).or_else(|| {
             is_other_founder.then(|| Cause::OtherFounders { own: hello.peers.clone(), theirs: me.peers.clone() })
         });
-        let is_elder = me.uptime_ms >= hello.uptime_ms || me.boot == hello.boot;
+        let prevails = me.uptime_ms >= hello.uptime_ms || me.boot == hello.boot || self.is_backed();
         match objection {
-            Some(cause) if is_elder && hello.purpose != Purpose::Link => return Answer::Refused(cause),
-            // The elder may be on no list of this node's, and must be asked for its refusal to be heard.
-            Some(Cause::OtherFounders { .. }) => self.add_seed(hello, false),
-            None if hello.purpose == Purpose::Link && me.directory != Directory::Intact => self.add_seed(hello, true),
+            Some(cause) if prevails && hello.purpose != Purpose::Link => return Answer::Refused(cause),
+            Some(Cause::OtherFounders { .. }) => self.add_seed(hello, Origin::Rival),
+            None if hello.purpose == Purpose::Link && me.directory != Directory::Intact => {
+                self.add_seed(hello, Origin::Caller)
+            }
             _ => {}
         }
         Answer::Starting(Box::new(me))
@@ -104,12 +108,11 @@ impl Admission {
                 Some(Decision::Stop { refused_at: address.clone(), cause: seed.firm_refusal(now_ms)?.clone() })
             });
         }
+        let is_alone = self.peers().next().is_none();
         match self.me.directory {
             Directory::Intact => Some(Decision::Resume),
-            Directory::Damaged => {
-                (self.seeds.is_empty() && waited_ms >= DAMAGED_ALONE_MS).then_some(Decision::Stranded)
-            }
-            Directory::Empty if self.seeds.is_empty() => (waited_ms >= EMPTY_ALONE_MS).then_some(Decision::Found),
+            Directory::Damaged => (is_alone && waited_ms >= DAMAGED_ALONE_MS).then_some(Decision::Stranded),
+            Directory::Empty if is_alone => (waited_ms >= EMPTY_ALONE_MS).then_some(Decision::Found),
             Directory::Empty => self.may_found().then_some(Decision::Found),
         }
     }
@@ -119,7 +122,7 @@ impl Admission {
         let states = self.seeds.iter().map(|(address, seed)| {
             let state = match (&seed.answer, seed.starting().map(|hello| hello.directory)) {
                 (None, _) => "does not answer",
-                (Some(Answer::Refused(_)), _) => "refuses this node",
+                (Some(Answer::Refused(cause)), _) => return format!("{address} refuses this node ({cause})"),
                 (_, Some(Directory::Empty)) => "is empty",
                 (_, Some(Directory::Damaged)) => "is damaged",
                 (_, Some(Directory::Intact)) => "is starting",
@@ -135,10 +138,14 @@ impl Admission {
         Hello { cluster_id, uptime_ms: now_ms - self.started_ms, ..self.me.clone() }
     }
 
-    fn add_seed(&mut self, hello: &Hello, is_caller: bool) {
+    fn add_seed(&mut self, hello: &Hello, origin: Origin) {
         if self.seeds.len() < MAX_SEEDS {
-            self.seeds.entry(hello.node.peer_address.clone()).or_insert(Seed::new(Some(hello.node_id()), is_caller));
+            self.seeds.entry(hello.node.peer_address.clone()).or_insert(Seed::new(Some(hello.node_id()), origin));
         }
+    }
+
+    fn peers(&self) -> impl Iterator<Item = &Seed> {
+        self.seeds.values().filter(|seed| seed.origin != Origin::Rival)
     }
 
     fn has_probed(&self, now_ms: i64) -> bool {
@@ -151,7 +158,19 @@ impl Admission {
         let is_kin = |hello: &Hello| {
             [hello.directory, self.me.directory] == [Directory::Intact; 2] && self.me.objection_to(hello).is_none()
         };
-        self.seeds.values().any(|seed| seed.cluster().is_some() || seed.starting().is_some_and(is_kin))
+        self.is_backed()
+            || self.seeds.values().any(|seed| seed.cluster().is_some() || seed.starting().is_some_and(is_kin))
+    }
+
+    /// Whether most of its founders agree with it. Age alone says little among nodes that are started together.
+    fn is_backed(&self) -> bool {
+        let others = self.seeds.values().filter(|seed| self.is_fellow_founder(seed)).count();
+        self.me.is_blank() && others > 0 && 2 * (others + 1) > self.me.peers.len()
+    }
+
+    fn is_fellow_founder(&self, seed: &Seed) -> bool {
+        seed.starting()
+            .is_some_and(|hello| hello.is_blank() && hello.peers == self.me.peers && Some(hello.node_id()) == seed.node)
     }
 
     /// The seeds whose refusal no welcome outweighs, if there are any.
@@ -172,12 +191,7 @@ impl Admission {
     }
 
     fn may_found(&self) -> bool {
-        let agrees = |seed: &Seed| {
-            seed.starting().is_some_and(|hello| {
-                hello.is_blank() && hello.peers == self.me.peers && Some(hello.node_id()) == seed.node
-            })
-        };
-        self.me.peers.keys().next() == Some(&self.me.node_id()) && self.seeds.values().all(agrees)
+        self.me.peers.keys().next() == Some(&self.me.node_id()) && self.peers().all(|seed| self.is_fellow_founder(seed))
     }
 }
 

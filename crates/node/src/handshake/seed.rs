@@ -7,6 +7,8 @@ use super::{Answer, Cause, Hello, Purpose, ROUND_MS};
 
 /// A killed node is heard for up to a second more, so only a longer claim on its id is another's.
 const DOUBT_MS: i64 = 3000;
+/// For founders that were started together to find those that agree with them.
+const GATHERING_MS: i64 = 500;
 
 impl Purpose {
     /// After this, the answer counts as lost.
@@ -15,10 +17,19 @@ impl Purpose {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// By `--peers` or `--join`.
+    Listed,
+    /// A running cluster has dialled this node, and so knows it.
+    Caller,
+    /// An elder founder with another list, which is asked only for its refusal.
+    Rival,
+}
+
 pub(super) struct Seed {
     pub node: Option<NodeId>,
-    /// It is not listed, but belongs to a running cluster that has dialled this node.
-    pub is_caller: bool,
+    pub origin: Origin,
     /// Whether a question has been answered or lost.
     pub is_probed: bool,
     pub answer: Option<Answer>,
@@ -29,8 +40,8 @@ pub(super) struct Seed {
 }
 
 impl Seed {
-    pub fn new(node: Option<NodeId>, is_caller: bool) -> Self {
-        Self { node, is_caller, is_probed: false, answer: None, refusing_since_ms: 0, awaited: None, due_ms: i64::MIN }
+    pub fn new(node: Option<NodeId>, origin: Origin) -> Self {
+        Self { node, origin, is_probed: false, answer: None, refusing_since_ms: 0, awaited: None, due_ms: i64::MIN }
     }
 
     /// Returns whether it is time to ask, and if so counts the question as sent.
@@ -77,7 +88,12 @@ impl Seed {
 
     /// A caller may only know less of this node than a listed peer that is about to answer.
     pub fn firm_refusal(&self, now_ms: i64) -> Option<&Cause> {
-        let has_lasted = now_ms - self.refusing_since_ms >= DOUBT_MS;
-        self.refusal().filter(|cause| has_lasted || !(self.is_caller || matches!(cause, Cause::Doubled { .. })))
+        let doubt_ms = match self.refusal()? {
+            Cause::Doubled { .. } => DOUBT_MS,
+            _ if self.origin == Origin::Caller => DOUBT_MS,
+            Cause::OtherFounders { .. } => GATHERING_MS,
+            _ => 0,
+        };
+        self.refusal().filter(|_| now_ms - self.refusing_since_ms >= doubt_ms)
     }
 }

@@ -127,3 +127,32 @@ fn a_damaged_node_enrols_only_in_its_own_cluster() {
     assert_eq!(enrolled(None).unwrap().0, Decision::Join(CLUSTER));
     assert!(matches!(enrolled(Some(Uuid::max())), Some((Decision::Stop { cause: Cause::WrongCluster { .. }, .. }, _))));
 }
+
+/// Each node starts at its time, with its list. Returns those that stop.
+fn stopped_founders(starts: &[(i64, &[NodeId])]) -> Vec<NodeId> {
+    let mut running = std::collections::BTreeMap::new();
+    let mut stopped = Vec::new();
+    for now_ms in (0..5000).step_by(10) {
+        for (node, (start_ms, list)) in (1..).zip(starts) {
+            let address = format!("n{node}");
+            let fresh = || (*start_ms == now_ms).then(|| Admission::new(hello(node, Empty, list), None, now_ms));
+            let Some(mut admission) = running.remove(&address).or_else(fresh) else { continue };
+            for (to, hello) in admission.questions(now_ms) {
+                let answer = running.get_mut(&to).map(|peer: &mut Admission| peer.greeted(&hello, now_ms));
+                admission.answered(&to, answer, now_ms);
+            }
+            match admission.decision(now_ms) {
+                Some(Decision::Stop { cause: Cause::OtherFounders { .. }, .. }) => stopped.push(node),
+                _ => drop(running.insert(address, admission)),
+            }
+        }
+    }
+    stopped
+}
+
+#[test]
+fn of_founders_with_different_lists_the_outnumbered_or_else_the_younger_stops() {
+    assert_eq!(stopped_founders(&[(0, &[1, 2, 3]), (100, &[1, 2])]), [2]);
+    assert_eq!(stopped_founders(&[(100, &[1, 3]), (0, &[1, 2])]), [1]);
+    assert_eq!(stopped_founders(&[(10, &[1, 2, 3]), (200, &[1, 2, 3]), (0, &[1, 2, 3, 4])]), [3]);
+}
