@@ -25,7 +25,7 @@ pub async fn serve(mesh: Arc<Mesh>, caller: Caller) {
     if !(is_told && hello.purpose == Purpose::Link && matches!(answer, Answer::Welcome { .. })) {
         return;
     }
-    let mut dismissed = mesh.take_guest(&hello.node);
+    let mut dismissed = mesh.guests.admit(&hello.node);
     tokio::select! {
         biased;
         _ = &mut dismissed => return,
@@ -35,7 +35,7 @@ pub async fn serve(mesh: Arc<Mesh>, caller: Caller) {
             }
         }
     }
-    mesh.guest_left(node, dismissed);
+    mesh.guests.leave(dismissed);
 }
 
 async fn answer(Mesh { engine, doorkeeper, .. }: &Mesh, hello: &Hello) -> Answer {

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    convert::Infallible,
     mem,
     sync::{
         Arc,
@@ -15,19 +14,18 @@ use node::{
     CONTROLLER, TICK_MS,
     handshake::{Cause, Doorkeeper, Hello, PeerList},
 };
-use parking_lot::Mutex;
 use rules::{
     NodeId,
-    controller::{Catalog, NodeInfo, ReplicaId},
+    controller::{Catalog, ReplicaId},
 };
 use tokio::{
-    sync::{Notify, SetOnce, oneshot},
+    sync::{Notify, SetOnce},
     task::{AbortHandle, JoinSet},
     time::{sleep, timeout},
 };
 use uuid::Uuid;
 
-use super::{greeting::Door, incoming, links::Link, metronome, outgoing};
+use super::{greeting::Door, guests::Guests, incoming, links::Link, metronome, outgoing};
 use crate::{clock::millis, engine::Engine};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -37,13 +35,6 @@ const HANDOVER_PATIENCE: Duration = Duration::from_secs(3);
 /// For clients to be told of the new leaders, which is quicker than finding a closed connection.
 const FAREWELL: Duration = Duration::from_millis(200);
 
-/// A peer whose link to this node is open.
-struct Guest {
-    info: NodeInfo,
-    /// Dropping it closes the link.
-    presence: oneshot::Sender<Infallible>,
-}
-
 pub struct Mesh {
     pub(super) engine: Arc<Engine>,
     pub(super) doorkeeper: Doorkeeper,
@@ -51,8 +42,7 @@ pub struct Mesh {
     directory: ReplicaId,
     listed: PeerList,
     started: Instant,
-    guests: Mutex<BTreeMap<NodeId, Guest>>,
-    guests_changed: Notify,
+    pub(super) guests: Guests,
     is_stopping: AtomicBool,
     retirement: SetOnce<Cause>,
     closing: Notify,
@@ -61,14 +51,13 @@ pub struct Mesh {
 impl Mesh {
     pub fn start(engine: Arc<Engine>, me: Hello, cluster_id: Uuid, door: Arc<Door>) -> Arc<Self> {
         let mesh = Arc::new(Self {
+            guests: Guests::new(engine.clone()),
             engine,
             node_id: me.node_id(),
             directory: me.node.id,
             listed: me.peers.clone(),
             doorkeeper: Doorkeeper::new(me, cluster_id),
             started: Instant::now(),
-            guests: Mutex::default(),
-            guests_changed: Notify::new(),
             is_stopping: false.into(),
             retirement: SetOnce::new(),
             closing: Notify::new(),
@@ -106,7 +95,7 @@ impl Mesh {
                     }
                     self.engine.dispatch(cluster.tick(diallers.by_node.keys().copied()));
                 }
-                () = self.guests_changed.notified() => self.review(&self.engine.view().catalog, &mut diallers),
+                () = self.guests.changed() => self.review(&self.engine.view().catalog, &mut diallers),
                 caller = door.accept() => drop(callers.spawn(incoming::serve(self.clone(), caller))),
                 Some(_) = callers.join_next() => {}
                 Some(ended) = diallers.tasks.join_next() => drop(ended.map(|cause| self.retirement.set(cause))),
@@ -134,7 +123,7 @@ impl Mesh {
         self.engine.dispatch(cluster.shun_leadership(true));
         poll_until(HANDOVER_PATIENCE, || cluster.shared_leaderships() == 0).await;
         match cluster.shared_leaderships() {
-            0 if self.guests.lock().is_empty() => {}
+            0 if self.guests.nodes().is_empty() => {}
             0 => sleep(FAREWELL).await,
             kept => tracing::warn!("{kept} leaderships were not taken over in time, and are left to elections"),
         }
@@ -146,34 +135,11 @@ impl Mesh {
 
     /// The likeliest first. Any of them may be out of date.
     pub(super) fn addresses_of(&self, node: NodeId) -> Vec<String> {
-        let greeted = self.guests.lock().get(&node).map(|guest| guest.info.peer_address.clone());
+        let greeted = self.guests.address_of(node);
         let catalogued = self.engine.view().catalog.node(node).map(|info| info.peer_address.clone());
         let mut seen = BTreeSet::new();
         let known = [greeted, catalogued, self.listed.get(&node).cloned()];
         known.into_iter().flatten().filter(|address| seen.insert(address.clone())).collect()
-    }
-
-    /// Closes the node's earlier link. What is returned completes when this one must close.
-    pub(super) fn take_guest(&self, info: &NodeInfo) -> oneshot::Receiver<Infallible> {
-        let (presence, dismissed) = oneshot::channel();
-        self.guests.lock().insert(info.id.node(), Guest { info: info.clone(), presence });
-        self.guests_changed.notify_one();
-        if let Some(link) = self.engine.links.0.read().get(&info.id.node()) {
-            link.called.notify_one();
-        }
-        dismissed
-    }
-
-    pub(super) fn guest_left(&self, node: NodeId, dismissed: oneshot::Receiver<Infallible>) {
-        drop(dismissed);
-        self.dismiss(|guest| guest.info.id.node() == node && guest.presence.is_closed());
-        self.guests_changed.notify_one();
-    }
-
-    fn dismiss(&self, is_unwanted: impl Fn(&Guest) -> bool) {
-        for (node, _) in self.guests.lock().extract_if(.., |_, guest| is_unwanted(guest)) {
-            self.engine.dispatch(self.engine.cluster.disconnected(node));
-        }
     }
 
     /// Tells the operator when a rebuild or a change of nodes is over, for coordinators and the controller too.
@@ -189,10 +155,10 @@ impl Mesh {
 
     /// Keeps links to the catalog's nodes, to listed ones that it has not met, and to guests that it does not know yet.
     fn review(self: &Arc<Self>, catalog: &Catalog, diallers: &mut Diallers) {
-        self.dismiss(|guest| catalog.is_retired(guest.info.id));
+        self.guests.dismiss_retired(catalog);
         let mut wanted: BTreeSet<_> = catalog.nodes().iter().map(|directory| directory.node()).collect();
         wanted.extend(self.listed.keys().filter(|node| !catalog.has_known(**node)));
-        wanted.extend(self.guests.lock().keys());
+        wanted.extend(self.guests.nodes());
         wanted.remove(&self.node_id);
 
         let mut links = self.engine.links.0.write();

@@ -6,6 +6,7 @@ mod admission;
 mod description;
 mod frames;
 mod greeting;
+mod guests;
 mod incoming;
 mod links;
 mod mesh;

@@ -1,5 +1,7 @@
 //! Processes and networks that fail, under idempotent and transactional load.
 
+use std::mem;
+
 use super::load::under_load;
 use crate::support::*;
 
@@ -56,5 +58,26 @@ fn a_rolling_restart_hands_every_leadership_over() {
             cluster[id].resume();
             load.settle(cluster);
         }
+    });
+}
+
+#[test]
+fn links_that_fall_silent_are_made_anew() {
+    under_load(&mut Cluster::start(), |cluster, _| cluster.forget_connections());
+}
+
+#[test]
+fn a_node_returns_at_other_addresses() {
+    // Kept, since they are still dialled.
+    let mut former_ports = None;
+    under_load(&mut Cluster::start(), |cluster, load| {
+        cluster[3].kill();
+        let node = &mut cluster[3];
+        former_ports =
+            Some([&mut node.peer_port, &mut node.client_port].map(|port| mem::replace(port, Port::reserve())));
+        let seed = cluster[1].peer_port.address.clone();
+        cluster[3].spawn_with(&["--join", &seed]).await_address();
+        load.settle(cluster);
+        cluster[1].kill();
     });
 }

@@ -63,11 +63,16 @@ impl Cluster {
 
     /// From the other nodes. Clients still reach it.
     pub fn cut_off(&self, id: i32) {
-        self.cuts.lock().unwrap().insert(id);
+        self.cuts.lock().unwrap().cut_off.insert(id);
     }
 
     pub fn heal(&self) {
-        self.cuts.lock().unwrap().clear();
+        self.cuts.lock().unwrap().cut_off.clear();
+    }
+
+    /// Silences the open peer connections for good, as a firewall does that has lost its state. New ones pass.
+    pub fn forget_connections(&self) {
+        self.cuts.lock().unwrap().era += 1;
     }
 
     pub fn others(&self, id: i32) -> Vec<i32> {

@@ -28,8 +28,21 @@ impl Port {
     }
 }
 
-/// The nodes that are cut off from all others.
-pub type Cuts = Arc<Mutex<BTreeSet<i32>>>;
+#[derive(Default)]
+pub struct Outages {
+    /// From all others.
+    pub cut_off: BTreeSet<i32>,
+    /// Connections that were made in an earlier era pass nothing any more.
+    pub era: u32,
+}
+
+pub type Cuts = Arc<Mutex<Outages>>;
+
+#[derive(Clone, Copy)]
+struct Call {
+    source: i32,
+    era: u32,
+}
 
 /// A cut holds bytes back and closes nothing, as a broken network does.
 pub struct Proxy {
@@ -71,11 +84,12 @@ impl Route {
         let mut preamble = [0; PREAMBLE_BYTES];
         caller.read_exact(&mut preamble)?;
         let source = i32::from_be_bytes(*preamble.last_chunk().unwrap());
-        self.await_passage(source)?;
+        let call = Call { source, era: self.cuts.lock().unwrap().era };
+        self.await_passage(call)?;
         let mut called = &TcpStream::connect(&self.target)?;
         called.write_all(&preamble)?;
         let pump = |from: &TcpStream, to: &TcpStream| {
-            let _ = self.pump(source, from, to);
+            let _ = self.pump(call, from, to);
             let _ = to.shutdown(Shutdown::Both);
         };
         thread::scope(|scope| {
@@ -85,12 +99,12 @@ impl Route {
         Ok(())
     }
 
-    fn pump(&self, source: i32, mut from: &TcpStream, mut to: &TcpStream) -> io::Result<()> {
+    fn pump(&self, call: Call, mut from: &TcpStream, mut to: &TcpStream) -> io::Result<()> {
         to.set_nodelay(true)?;
         let mut buffer = vec![0; 64 << 10];
         loop {
             let read = from.read(&mut buffer);
-            self.await_passage(source)?;
+            self.await_passage(call)?;
             match read? {
                 0 => return Ok(()),
                 count => to.write_all(&buffer[..count])?,
@@ -98,11 +112,13 @@ impl Route {
         }
     }
 
-    fn await_passage(&self, source: i32) -> io::Result<()> {
+    fn await_passage(&self, call: Call) -> io::Result<()> {
         while !self.is_closed.load(SeqCst) {
-            if self.cuts.lock().unwrap().iter().all(|node| ![source, self.node].contains(node)) {
+            let outages = self.cuts.lock().unwrap();
+            if outages.era == call.era && ![call.source, self.node].iter().any(|node| outages.cut_off.contains(node)) {
                 return Ok(());
             }
+            drop(outages);
             thread::sleep(Duration::from_millis(20));
         }
         Err(io::ErrorKind::ConnectionAborted.into())
