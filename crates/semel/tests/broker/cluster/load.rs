@@ -13,7 +13,7 @@ const REST: Duration = Duration::from_millis(80);
 
 /// Long enough that the journal wraps during a test.
 fn value(number: i32) -> String {
-    format!("record {number}.{:8000}", "")
+    format!("record {number}.") + &" ".repeat(8000)
 }
 
 fn outcome_of(transaction: i32) -> Outcome {
@@ -95,8 +95,9 @@ pub fn under_load(cluster: &mut Cluster, faults: impl FnOnce(&mut Cluster, &Load
 #[track_caller]
 fn assert_numbers(stored: &[String], expected: impl Iterator<Item = i32>) {
     let expected: Vec<_> = expected.map(value).collect();
-    let trimmed = |values: &[String]| Vec::from_iter(values.iter().map(|value| value.trim_end().to_owned()));
-    assert_eq!(trimmed(stored), trimmed(&expected));
+    let labels =
+        |values: &[String]| Vec::from_iter(values.iter().flat_map(|value| value.split('.').next().map(String::from)));
+    assert_eq!(labels(stored), labels(&expected));
     assert!(stored == expected);
 }
 
