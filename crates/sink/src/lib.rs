@@ -1,0 +1,1 @@
+//! Stores each committed record of a topic in a database once.

@@ -1,0 +1,1 @@
+//! Tests whether a cluster keeps the exactly-once promises.
