@@ -2,22 +2,60 @@
 
 use std::{
     io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
 use admin::Format;
+use semel_client::{SettingError, Settings};
 use server::Address;
+
+const DEFAULT_BOOTSTRAP: &str = "127.0.0.1:9092";
 
 #[derive(clap::Args)]
 pub struct Bootstrap {
     /// Brokers to try; any one will do
-    #[arg(long, value_name = "HOST:PORT[,...]", default_value = "127.0.0.1:9092", value_delimiter = ',')]
+    #[arg(long, value_name = "HOST:PORT[,...]", default_value = DEFAULT_BOOTSTRAP, value_delimiter = ',')]
     bootstrap: Vec<Address>,
 }
 
 impl Bootstrap {
     pub fn addresses(&self) -> Vec<String> {
         self.bootstrap.iter().map(Address::to_string).collect()
+    }
+}
+
+/// How a command that runs on librdkafka reaches its cluster.
+#[derive(clap::Args)]
+#[allow(dead_code)]
+pub struct Connection {
+    /// Brokers to try; any one will do [default: 127.0.0.1:9092]
+    #[arg(long, value_name = "HOST:PORT[,...]", value_delimiter = ',')]
+    bootstrap: Vec<Address>,
+    /// A properties file of client settings under librdkafka's names, such as those for TLS and SASL
+    #[arg(long, value_name = "FILE")]
+    client_config: Option<PathBuf>,
+    /// One client setting, which beats the file; may be repeated
+    // Parsed later, since clap would echo a secret that it refuses.
+    #[arg(short = 'X', long, value_name = "NAME=VALUE")]
+    client_set: Vec<String>,
+}
+
+#[allow(dead_code)]
+impl Connection {
+    pub fn settings(&self) -> Result<Settings, SettingError> {
+        let mut settings = Settings::new(DEFAULT_BOOTSTRAP);
+        if let Some(path) = &self.client_config {
+            settings.read_file(path)?;
+        }
+        for assignment in &self.client_set {
+            settings.assign(assignment)?;
+        }
+        if !self.bootstrap.is_empty() {
+            let addresses: Vec<_> = self.bootstrap.iter().map(Address::to_string).collect();
+            settings.set("bootstrap.servers", &addresses.join(","))?;
+        }
+        Ok(settings)
     }
 }
 
