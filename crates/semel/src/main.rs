@@ -2,7 +2,10 @@
 
 mod client;
 mod cluster;
+mod interrupt;
+mod proxy;
 mod serve;
+mod tether;
 
 use std::{
     panic,
@@ -29,6 +32,11 @@ enum Command {
     /// Show a cluster's nodes, or remove one
     #[command(subcommand)]
     Cluster(cluster::Cluster),
+    /// Stand before a cluster, and give its clients lost acknowledgements, delays and cuts
+    Proxy(proxy::Proxy),
+    /// Run another command, which is killed when its parent ends
+    #[command(hide = true)]
+    Tether(tether::Tether),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +44,8 @@ fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Serve(serve) => serve.run(),
         Command::Cluster(cluster) => cluster.run(),
+        Command::Proxy(proxy) => proxy.run(),
+        Command::Tether(tether) => tether.run(),
     }
 }
 

@@ -1,1 +1,4 @@
 //! Tests whether a cluster keeps the exactly-once promises.
+
+pub mod html;
+pub mod local;

@@ -45,7 +45,7 @@ fn a_lone_node_is_shown_and_cannot_be_removed() {
 
 #[test]
 fn an_address_without_a_broker_is_named_or_passed_over() {
-    let (closed, broker) = (Port::reserve(), Semel::start());
+    let (closed, broker) = (Port::reserve().unwrap(), Semel::start());
     let [silent, foreign] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let [silent_address, foreign_address] = [&silent, &foreign].map(|listener| listener.local_addr().unwrap());
     std::thread::spawn(move || {

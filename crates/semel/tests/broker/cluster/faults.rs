@@ -74,7 +74,7 @@ fn a_node_returns_at_other_addresses() {
         cluster[3].kill();
         let node = &mut cluster[3];
         former_ports =
-            Some([&mut node.peer_port, &mut node.client_port].map(|port| mem::replace(port, Port::reserve())));
+            Some([&mut node.peer_port, &mut node.client_port].map(|port| mem::replace(port, Port::reserve().unwrap())));
         let seed = cluster[1].peer_port.address.clone();
         cluster[3].spawn_with(&["--join", &seed]).await_address();
         load.settle(cluster);

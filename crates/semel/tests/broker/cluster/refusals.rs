@@ -14,7 +14,7 @@ fn assert_serves(cluster: &mut Cluster) {
 
 #[test]
 fn wrong_flags_are_wrong_usage_and_create_nothing() {
-    let ports = [(); 2].map(|()| Port::reserve());
+    let ports = [(); 2].map(|()| Port::reserve().unwrap());
     let cases = [
         ("--peers 1@A", "--peer-listen"),
         ("--join B", "--peer-listen"),

@@ -1,6 +1,5 @@
 //! Several `semel` processes that form a cluster.
 
-mod network;
 mod node;
 mod requests;
 mod router;
@@ -8,9 +7,9 @@ mod router;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
-pub use network::Port;
-use network::{Cuts, Proxy};
 pub use node::Node;
+use relay::Network;
+pub use relay::Port;
 pub use router::{Router, Target};
 use wire::messages::create_topics::CreatableTopic;
 use wire::messages::metadata::MetadataResponsePartition;
@@ -21,8 +20,7 @@ use super::{Client, Launcher, Partition, eventually, new_topic, unique_name};
 #[derive(Default)]
 pub struct Cluster {
     pub nodes: BTreeMap<i32, Node>,
-    proxies: Vec<Proxy>,
-    cuts: Cuts,
+    network: Network,
 }
 
 impl Cluster {
@@ -36,7 +34,7 @@ impl Cluster {
         let mut cluster = Self::default();
         for id in 1..=count {
             let node = Node::launched_by(id, |launcher| adjust(id, launcher));
-            cluster.proxies.push(Proxy::before(id, &node.peer_port, &cluster.cuts));
+            cluster.network.add(id, &node.peer_port).unwrap();
             cluster.nodes.insert(id, node);
         }
         let peers = cluster.peers();
@@ -51,10 +49,10 @@ impl Cluster {
 
     /// The founders' `--peers`.
     pub fn peers(&self) -> String {
-        (1..).zip(&self.proxies).map(|(id, proxy)| format!("{id}@{}", proxy.address)).collect::<Vec<_>>().join(",")
+        self.network.peers()
     }
 
-    /// Adds a node with `--join`, and returns once it serves. No proxy stands before it.
+    /// Adds a node with `--join`, and returns once it serves. No relay stands before it.
     pub fn join(&mut self, id: i32, through: i32) {
         let mut node = Node::new(id);
         node.spawn_with(&["--join", &self[through].peer_port.address]).await_address();
@@ -63,16 +61,16 @@ impl Cluster {
 
     /// From the other nodes. Clients still reach it.
     pub fn cut_off(&self, id: i32) {
-        self.cuts.lock().unwrap().cut_off.insert(id);
+        self.network.partition(&[id]);
     }
 
     pub fn heal(&self) {
-        self.cuts.lock().unwrap().cut_off.clear();
+        self.network.heal();
     }
 
     /// Silences the open peer connections for good, as a firewall does that has lost its state. New ones pass.
     pub fn forget_connections(&self) {
-        self.cuts.lock().unwrap().era += 1;
+        self.network.forget_connections();
     }
 
     pub fn others(&self, id: i32) -> Vec<i32> {

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use relay::Port;
 use rustix::process::Signal;
 
-use super::network::Port;
 use crate::support::{Client, Launcher, Process, eventually};
 
 pub struct Node {
@@ -31,7 +31,7 @@ impl Node {
             .flag("--node-id", &id.to_string())
             .set(&format!("semel.workers={}", 2 - id % 2))
             .set("leader.imbalance.check.interval.seconds=1");
-        let (client_port, peer_port) = (Port::reserve(), Port::reserve());
+        let (client_port, peer_port) = (Port::reserve().unwrap(), Port::reserve().unwrap());
         Self { id, flags: Vec::new(), process: None, launcher: adjust(launcher), client_port, peer_port }
     }
 
