@@ -74,6 +74,6 @@ pub struct Change {
 pub(crate) enum Difference {
     /// The first view since the node started, or a change of nodes or placements.
     Everything,
-    Created(Arc<TopicView>),
+    CreatedOrAltered(Arc<TopicView>),
     Deleted(Arc<TopicView>),
 }

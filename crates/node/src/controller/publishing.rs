@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rules::controller::{Catalog, ControllerFact, Topic};
+use rules::controller::{Catalog, ControllerFact};
 
 use crate::{Change, Fault, Reply, TopicView, View, context::Surroundings, view::Difference};
 
@@ -13,7 +13,7 @@ enum Unpublished {
 }
 
 enum TopicChange {
-    Created(Arc<Topic>),
+    CreatedOrAltered(uuid::Uuid),
     Deleted(uuid::Uuid),
 }
 
@@ -34,8 +34,9 @@ impl Publishing {
         let change = match fact {
             ControllerFact::ProducerIdsReserved { .. } => return,
             ControllerFact::TopicCreated(topic) | ControllerFact::TopicPlaced(topic, _) => {
-                TopicChange::Created(topic.clone())
+                TopicChange::CreatedOrAltered(topic.id)
             }
+            ControllerFact::SettingsChanged(id, _) => TopicChange::CreatedOrAltered(*id),
             ControllerFact::TopicDeleted(id) => TopicChange::Deleted(*id),
             _ => return self.unpublished = Unpublished::Everything,
         };
@@ -77,10 +78,11 @@ impl Publishing {
         for (catalog, change) in changes {
             self.view.catalog = catalog;
             let difference = match change {
-                TopicChange::Created(topic) => {
-                    let created = Arc::new(TopicView::new(&topic, &node.settings)?);
-                    self.view.topics.insert_mut(topic.id, created.clone());
-                    Difference::Created(created)
+                TopicChange::CreatedOrAltered(id) => {
+                    let topic = self.view.catalog.topic(id).expect("a fact names only topics that exist");
+                    let topic = Arc::new(TopicView::new(topic, &node.settings)?);
+                    self.view.topics.insert_mut(id, topic.clone());
+                    Difference::CreatedOrAltered(topic)
                 }
                 TopicChange::Deleted(id) => {
                     let deleted = self.view.topics[&id].clone();

@@ -28,7 +28,8 @@ impl PartitionHost {
         Some(Candidate { group, urgency, is_in_journal })
     }
 
-    pub fn plan_compaction(&self, now_ms: i64) -> Option<Plan> {
+    pub fn plan_compaction(&mut self, now_ms: i64) -> Option<Plan> {
+        self.is_pass_called_off = false;
         let need = self.need(self.log.settled().map(|segment| segment.summary), now_ms)?;
         let segments = self.log.settled().take_while(|segment| segment.summary.base_offset < need.until_offset);
         let settings = self.topic.settings.clone();
@@ -36,8 +37,13 @@ impl PartitionHost {
     }
 
     /// Changes segments and aborted list together, so that every read and every checkpoint has a
-    /// matching pair. Fails with a file to delete if what it replaces is gone.
+    /// matching pair. Fails with a file to delete if what it replaces is gone, or the topic is no longer compacted.
     pub fn swap(&mut self, Swap { replacement, milestone }: Swap) -> Result<(), SegmentId> {
+        // The rest of the pass goes too, since each milestone vouches for all the swaps before it.
+        self.is_pass_called_off |= !self.topic.settings.cleanup_policy.compact;
+        if self.is_pass_called_off {
+            return Err(replacement.id());
+        }
         self.log.replace(replacement)?;
         self.committed.compacted(milestone);
         Ok(())

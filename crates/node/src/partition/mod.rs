@@ -56,6 +56,7 @@ pub struct PartitionHost {
     /// The same, where another replica has.
     repairs_below: i64,
     compaction_paused_until_ms: i64,
+    is_pass_called_off: bool,
 }
 
 impl PartitionHost {
@@ -79,6 +80,7 @@ impl PartitionHost {
             damaged_below: 0,
             repairs_below: 0,
             compaction_paused_until_ms: 0,
+            is_pass_called_off: false,
         }
     }
 

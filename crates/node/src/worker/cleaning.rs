@@ -16,8 +16,8 @@ impl Worker {
                 self.answer(reply, candidates.collect());
             }
             CleanerRequest::Plan(id, reply) => {
-                let group = self.groups.get(&id).filter(|group| group.may_compact());
-                let plan = group.and_then(|group| group.host.partition()?.plan_compaction(now_ms));
+                let group = self.groups.get_mut(&id).filter(|group| group.may_compact());
+                let plan = group.and_then(|group| group.host.partition_mut()?.plan_compaction(now_ms));
                 self.answer(reply, plan);
             }
             CleanerRequest::Swap(id, swap, reply) => {

@@ -26,7 +26,7 @@ impl Worker {
         self.node.view = view.clone();
         match difference {
             Difference::Everything => self.host_everything(&view),
-            Difference::Created(topic) => return self.host_partitions(&topic),
+            Difference::CreatedOrAltered(topic) => return self.host_partitions(&topic),
             Difference::Deleted(topic) => {
                 for id in topic.groups() {
                     self.remove(id);

@@ -138,4 +138,6 @@ pub enum ControllerFact {
     },
     Settled(Vec<u64>),
     Balanced,
+    /// All the settings that the topic has of its own from now on.
+    SettingsChanged(Uuid, Given),
 }

@@ -11,6 +11,7 @@ mod nodes;
 mod requests;
 mod seats;
 mod tending;
+mod topic_settings;
 
 use std::{ops::Range, sync::Arc};
 
@@ -21,6 +22,7 @@ pub use nodes::{MAX_NODES, MAX_RACK_BYTES};
 pub use requests::{Circumstances, Outcome, Quorum, Request, TopicRef};
 use seats::{Loads, Seats};
 pub use tending::MAX_COPYING_MOVES;
+pub use topic_settings::{SettingChange, SettingChanges};
 use uuid::Uuid;
 use wire::ErrorCode;
 
@@ -98,6 +100,9 @@ impl Controller {
             Request::CreatePartitions { topic, count, assignments, validate_only } => {
                 self.add_partitions(topic, count, assignments, validate_only, now).map(Outcome::Topic)
             }
+            Request::AlterSettings { topic, changes, validate_only } => {
+                self.alter_settings(topic, changes, validate_only, now.settings).map(Outcome::Topic)
+            }
             Request::Reassign { topic, partition, nodes } => self.reassign(topic, partition, nodes).map(done),
             Request::RemoveNode(node) => self.drain(node, now.up).map(done),
         }
@@ -152,6 +157,21 @@ impl Controller {
                 partitions,
                 by_hand: assignments.is_some(),
             });
+        }
+        self.find(&TopicRef::Id(topic.id))
+    }
+
+    fn alter_settings(
+        &mut self,
+        name: String,
+        changes: SettingChanges,
+        validate_only: bool,
+        broker: &Settings,
+    ) -> Result<Arc<Topic>, Refusal> {
+        let topic = self.find(&TopicRef::Name(name))?;
+        let changed = changes.applied_to(&topic.settings, broker)?;
+        if !validate_only && changed != topic.settings {
+            self.record(ControllerFact::SettingsChanged(topic.id, changed));
         }
         self.find(&TopicRef::Id(topic.id))
     }

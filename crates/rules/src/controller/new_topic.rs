@@ -6,14 +6,13 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, seats::Seats};
+use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, seats::Seats, topic_settings};
 use crate::{
     NodeId, Refusal,
-    settings::{Given, Scope, Settings},
+    settings::{Given, Settings},
 };
 
 const MAX_NAME_BYTES: usize = 249;
-const MAX_SETTING_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct NewTopic {
@@ -52,7 +51,7 @@ impl NewTopic {
         settings: &Settings,
     ) -> Result<(Topic, Option<Chosen>), Refusal> {
         self.check_name(catalog)?;
-        self.check_settings(settings)?;
+        topic_settings::check(&self.settings, settings)?;
         let default_factor = Some(settings.default_replication_factor).filter(|factor| *factor > 0);
         let factor = self.replication_factor.or(default_factor);
         let (replicas, chosen) = if self.assignments.is_empty() {
@@ -80,15 +79,6 @@ impl NewTopic {
             None => return Ok(()),
         };
         Err(Refusal::new(code, message))
-    }
-
-    fn check_settings(&self, settings: &Settings) -> Result<(), Refusal> {
-        let invalid = |message| Refusal::new(ErrorCode::INVALID_CONFIG, message);
-        settings.with(Scope::Topic, &self.settings).map_err(|error| invalid(error.to_string()))?;
-        match self.settings.iter().find(|(_, value)| value.len() > MAX_SETTING_BYTES) {
-            Some((name, _)) => Err(invalid(format!("the value of {name} is over {MAX_SETTING_BYTES} bytes"))),
-            None => Ok(()),
-        }
     }
 
     fn spread(

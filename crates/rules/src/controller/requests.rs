@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::{NewTopic, NodeInfo, ReplicaId, Topic};
+use super::{NewTopic, NodeInfo, ReplicaId, SettingChanges, Topic};
 use crate::{NodeId, ProducerId, Refusal, settings::Settings};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +55,11 @@ pub enum Request {
     Enrol {
         node: NodeInfo,
         replacing: Option<ReplicaId>,
+    },
+    AlterSettings {
+        topic: String,
+        changes: SettingChanges,
+        validate_only: bool,
     },
 }
 

@@ -29,7 +29,9 @@ impl Loads {
                 Some(self.add(&topic.partitions, 1))
             }
             ControllerFact::TopicDeleted(id) => Some(self.add(&before.topic(*id)?.partitions, -1)),
-            ControllerFact::ProducerIdsReserved { .. } | ControllerFact::Settled(_) => Some(self),
+            ControllerFact::ProducerIdsReserved { .. }
+            | ControllerFact::Settled(_)
+            | ControllerFact::SettingsChanged(..) => Some(self),
             _ => None,
         }
     }

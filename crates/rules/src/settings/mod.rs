@@ -82,7 +82,7 @@ impl SettingError {
         Self::BadValue { name: name.to_owned(), value: value.chars().take(QUOTED_CHARS).collect(), expected }
     }
 
-    fn unknown(name: &str, scope: Scope) -> Self {
+    pub(crate) fn unknown(name: &str, scope: Scope) -> Self {
         let name: String = name.chars().take(QUOTED_CHARS).collect();
         let coarse = COARSE_UNITS.iter().map(|unit| unit.name).filter(|_| scope == Scope::Broker);
         let names = DEFINITIONS.iter().filter_map(|definition| definition.name(scope)).chain(coarse);
@@ -126,6 +126,6 @@ impl Settings {
     }
 }
 
-fn find(scope: Scope, name: &str) -> Option<&'static Definition> {
+pub(crate) fn find(scope: Scope, name: &str) -> Option<&'static Definition> {
     DEFINITIONS.iter().find(|definition| definition.name(scope) == Some(name))
 }

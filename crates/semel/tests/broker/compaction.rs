@@ -168,3 +168,25 @@ fn a_damaged_segment_is_reported_and_left_while_others_are_compacted() {
     eventually("the damage is reported", || semel.process.log().contains("compaction is put off"));
     assert_eq!(semel.files_of(&damaged, "segment"), files);
 }
+
+#[test]
+fn a_live_topic_starts_and_stops_being_compacted_and_a_restart_keeps_that() {
+    let mut semel = launcher().start();
+    let (partition, control) = (compacted(&semel, &["cleanup.policy=delete"]), compacted(&semel, &[]));
+    semel.append(&partition, &["a=1", "no key", "a=2"]);
+    roll(&semel, &partition, "end=1");
+    semel.set(&partition, "cleanup.policy=compact");
+    await_records(&semel, &partition, &["a=2", "end=1"]);
+
+    semel.set(&partition, "cleanup.policy=delete");
+    semel.kill_and_resume();
+    for partition in [&partition, &control] {
+        semel.append(partition, &["a=3", "a=4"]);
+        roll(&semel, partition, "end=2");
+    }
+    await_records(&semel, &control, &["a=4", "end=2"]);
+    semel.flush_journal();
+    semel.kill_and_resume();
+    semel.append(&partition, &["no key"]);
+    assert_eq!(semel.read(&partition, Committed), ["a=2", "end=1", "a=3", "a=4", "end=2", "no key"]);
+}

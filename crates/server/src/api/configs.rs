@@ -10,8 +10,8 @@ use wire::{ErrorCode, messages::describe_configs::*};
 use super::{Call, Close, Serve, distinct, partitions::find_topic};
 use crate::broker::Broker;
 
-const TOPIC_RESOURCE: i8 = 2;
-const BROKER_RESOURCE: i8 = 4;
+pub const TOPIC_RESOURCE: i8 = 2;
+pub const BROKER_RESOURCE: i8 = 4;
 const FROM_TOPIC: i8 = 1;
 const FROM_CLUSTER: i8 = 3;
 const FROM_BROKER: i8 = 4;

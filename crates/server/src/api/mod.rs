@@ -1,5 +1,6 @@
 //! Turns each of Kafka's requests into commands for the node, and their outcomes into its response.
 
+mod alter_configs;
 mod api_versions;
 mod cluster;
 mod configs;
@@ -136,10 +137,12 @@ served! {
     end_txn::EndTxnRequest,
     txn_offset_commit::TxnOffsetCommitRequest,
     describe_configs::DescribeConfigsRequest,
+    alter_configs::AlterConfigsRequest,
     describe_log_dirs::DescribeLogDirsRequest,
     create_partitions::CreatePartitionsRequest,
     delete_groups::DeleteGroupsRequest,
     elect_leaders::ElectLeadersRequest,
+    incremental_alter_configs::IncrementalAlterConfigsRequest,
     alter_partition_reassignments::AlterPartitionReassignmentsRequest,
     list_partition_reassignments::ListPartitionReassignmentsRequest,
     offset_delete::OffsetDeleteRequest,

@@ -5,6 +5,7 @@
 
 pub mod add_offsets_to_txn;
 pub mod add_partitions_to_txn;
+pub mod alter_configs;
 pub mod alter_partition_reassignments;
 pub mod api_versions;
 pub mod consumer_group_describe;
@@ -26,6 +27,7 @@ pub mod end_txn;
 pub mod fetch;
 pub mod find_coordinator;
 pub mod heartbeat;
+pub mod incremental_alter_configs;
 pub mod init_producer_id;
 pub mod join_group;
 pub mod leave_group;
@@ -70,10 +72,12 @@ macro_rules! with_every_request {
             end_txn::EndTxnRequest,
             txn_offset_commit::TxnOffsetCommitRequest,
             describe_configs::DescribeConfigsRequest,
+            alter_configs::AlterConfigsRequest,
             describe_log_dirs::DescribeLogDirsRequest,
             create_partitions::CreatePartitionsRequest,
             delete_groups::DeleteGroupsRequest,
             elect_leaders::ElectLeadersRequest,
+            incremental_alter_configs::IncrementalAlterConfigsRequest,
             alter_partition_reassignments::AlterPartitionReassignmentsRequest,
             list_partition_reassignments::ListPartitionReassignmentsRequest,
             offset_delete::OffsetDeleteRequest,

@@ -52,6 +52,7 @@ impl Catalog {
                 }
             }
             ControllerFact::Balanced => self.is_rebalancing = false,
+            ControllerFact::SettingsChanged(topic, settings) => self.topic_mut(*topic).settings = settings.clone(),
         }
     }
 

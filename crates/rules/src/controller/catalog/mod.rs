@@ -49,7 +49,7 @@ fn collision_key(name: &str) -> String {
 }
 
 impl Catalog {
-    /// Rises with each fact that changes nodes or placements.
+    /// Rises with each fact that changes nodes, placements or settings.
     pub fn generation(&self) -> u64 {
         self.generation
     }

@@ -51,3 +51,23 @@ fn the_in_sync_set_follows_the_nodes_and_its_minimum_is_honoured() {
     cluster.router().append(&partition, &["three again"]);
     assert_eq!(cluster.router().read(&partition, Committed), ["three", "two", "three again"]);
 }
+
+#[test]
+fn a_minimum_that_is_changed_through_a_follower_reaches_the_leader_and_a_node_that_was_down() {
+    let mut cluster = Cluster::start();
+    let [partition] = cluster.partitions(3, &[]);
+    let leader = cluster.leader_of(&partition);
+    let [asked, absent] = cluster.others(leader)[..] else { unreachable!() };
+    let (client, follower) = (cluster[leader].client(), cluster[asked].client());
+    cluster[absent].stop();
+    cluster.await_in_sync(&partition, &[leader, asked]);
+    assert_eq!(client.produce(&partition, batch(&["two"])), Ok(0));
+
+    let own = ["min.insync.replicas=3"];
+    eventually("the controller takes the change", || follower.replace_settings(&partition.topic, &own).is_ok());
+    assert_eq!(follower.own_settings(&partition.topic), own);
+    eventually("the leader has it", || client.own_settings(&partition.topic) == own);
+    assert_eq!(client.produce(&partition, batch(&["refused"])), Err(ErrorCode::NOT_ENOUGH_REPLICAS));
+    cluster[absent].resume();
+    eventually("the absent node has it", || cluster[absent].client().own_settings(&partition.topic) == own);
+}

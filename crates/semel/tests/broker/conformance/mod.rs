@@ -13,6 +13,7 @@ mod producer_ids;
 mod retention;
 mod second_protocol;
 mod sequences;
+mod settings;
 mod staged_offsets;
 mod topics;
 mod versions;

@@ -8,6 +8,7 @@ use wire::messages::api_versions::ApiVersionsRequest;
 use wire::messages::consumer_group_describe::ConsumerGroupDescribeRequest;
 use wire::messages::describe_cluster::DescribeClusterRequest;
 use wire::messages::describe_topic_partitions::{DescribeTopicPartitionsRequest, TopicRequest};
+use wire::messages::incremental_alter_configs::SET;
 use wire::messages::list_groups::ListGroupsRequest;
 use wire::messages::{Visitor, visit_all};
 
@@ -114,6 +115,8 @@ fn consume_in_groups(client: &Client, partition: &Partition) {
 }
 
 fn administer(client: &Client, partition: &Partition) {
+    assert_eq!(client.replace_settings(&partition.topic, &["segment.ms=60000"]), Ok(()));
+    assert_eq!(client.alter(&partition.topic, &[(SET, "retention.ms=60000")]), Ok(()));
     assert_eq!(client.grow(&partition.topic, 2, None), Ok(()));
     assert_eq!((client.reassign(partition, Some(&[1])), client.reassignment(partition)), (Ok(()), None));
     assert_eq!(client.elect(partition, PREFERRED), Err(ErrorCode::ELECTION_NOT_NEEDED));

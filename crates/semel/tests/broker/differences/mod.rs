@@ -2,4 +2,5 @@
 //! in `restarts`.
 
 mod records;
+mod settings;
 mod transactions;
