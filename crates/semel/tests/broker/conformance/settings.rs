@@ -36,16 +36,20 @@ fn the_older_request_replaces_them_all() {
 fn a_list_gains_and_loses_entries_starting_from_its_default() {
     let broker = Broker::start();
     let topic = broker.partition().topic;
+    // Brokers differ in the order that they list them in.
+    let policy = || broker.own_settings(&topic).concat().replace("delete,compact", "compact,delete");
     let steps = [
-        (APPEND, "compact", "delete,compact"),
-        (APPEND, "compact,delete", "delete,compact"),
+        (APPEND, "compact", "compact,delete"),
+        (APPEND, "compact,delete", "compact,delete"),
         (SUBTRACT, "delete,absent", "compact"),
         (SUBTRACT, "compact", ""),
         (APPEND, "delete", "delete"),
     ];
     for (operation, entries, result) in steps {
         assert_eq!(broker.alter(&topic, &[(operation, &format!("cleanup.policy={entries}"))]), Ok(()));
-        assert_own(&broker, &topic, &[&format!("cleanup.policy={result}")]);
+        let expected = format!("cleanup.policy={result}");
+        broker.let_kafka_catch_up("it has the change", || policy() == expected);
+        assert_eq!(policy(), expected);
     }
 }
 
