@@ -146,9 +146,14 @@ def semel_binary() -> Path:
 
 
 class Semel(Broker):
+    @property
+    def http(self) -> str:
+        """The address that its latest start took."""
+        return self.log.read_text(errors="replace").rpartition("serving HTTP on ")[2].split()[0]
+
     def _prepare(self, settings: Mapping[str, str]) -> list[str]:
         command = [str(semel_binary()), "serve", "--data-dir", str(self.data)]
-        command += ["--listen", self.listen]
+        command += ["--listen", self.listen, "--http", f"{HOST}:0"]
         if self.bootstrap != self.listen:
             command += ["--advertise", self.bootstrap]
         if member := self._membership:

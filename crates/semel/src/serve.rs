@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use server::{Address, Config, Error, Peering, Seeds};
+use server::{Address, Config, Error, Http, Peering, Ports, Seeds};
 use tokio::signal::unix::{SignalKind, signal};
 
 const WRONG_USAGE: u8 = 2;
@@ -19,6 +19,9 @@ pub struct Serve {
     /// Where clients are told to connect [default: the address they reached]
     #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address)]
     advertise: Option<Address>,
+    /// Where to serve health checks and metrics [default: 127.0.0.1:9644, if that is free]
+    #[arg(long, value_name = "HOST:PORT")]
+    http: Option<Address>,
     /// This broker's id; a data directory keeps the one it was made with
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i32).range(0..))]
     node_id: i32,
@@ -58,17 +61,16 @@ impl Serve {
         // A log that cannot be written, on a full disk for one, must not stop the broker.
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
         allow_many_connections();
-        let Self { data_dir, listen, advertise, node_id, peer_listen, peers, join, settings } = self;
+        let Self { data_dir, listen, advertise, http, node_id, peer_listen, peers, join, settings } = self;
         let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
         let seeds = match join {
             Some(seed) => Seeds::Join(seed),
             None if peers.is_empty() => Seeds::None,
             None => Seeds::Peers(peers),
         };
-        let outcome = match peer_listen {
-            Some(listen) => server::serve_among_peers(config, Peering { listen, seeds }, stop_signal()),
-            None => server::serve(config, stop_signal()),
-        };
+        let http = http.map_or_else(Http::default, |listen| Http { listen, is_required: true });
+        let ports = Ports { peering: peer_listen.map(|listen| Peering { listen, seeds }), http: Some(http) };
+        let outcome = server::serve_with(config, ports, stop_signal());
         let Err(error) = outcome else { return ExitCode::SUCCESS };
         tracing::error!("{error}");
         if matches!(error, Error::Setting(_) | Error::PeerList(_)) {

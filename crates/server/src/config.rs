@@ -21,6 +21,28 @@ pub struct Config {
     pub settings: Given,
 }
 
+/// What a node listens on, besides the port for clients.
+#[derive(Debug, Clone, Default)]
+pub struct Ports {
+    pub peering: Option<Peering>,
+    pub http: Option<Http>,
+}
+
+/// Where a node serves its health and its metrics, to whoever reaches it.
+#[derive(Debug, Clone)]
+pub struct Http {
+    pub listen: Address,
+    /// If not, a node that cannot listen there logs a warning and runs without.
+    pub is_required: bool,
+}
+
+/// The usual address, which another broker on this machine may have taken.
+impl Default for Http {
+    fn default() -> Self {
+        Self { listen: Address { host: "127.0.0.1".into(), port: 9644 }, is_required: false }
+    }
+}
+
 /// How a node takes part in a cluster.
 #[derive(Debug, Clone)]
 pub struct Peering {

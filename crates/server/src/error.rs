@@ -14,6 +14,8 @@ pub enum Error {
     Listen { address: Address, cause: io::Error },
     #[error("cannot listen on {address}: {cause}. Choose another address with --peer-listen")]
     PeerListen { address: Address, cause: io::Error },
+    #[error("cannot listen on {address}: {cause}. Choose another address with --http")]
+    HttpListen { address: Address, cause: io::Error },
     #[error("--peers {0}")]
     PeerList(String),
     #[error("the node at {by} refuses this one: {cause}")]

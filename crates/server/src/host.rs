@@ -22,6 +22,7 @@ use crate::{
     Address, Config, Error,
     broker::Broker,
     engine::Running,
+    http::{Phase, Status},
     listener::{accept, listen, reserved_files},
     peers::{Door, Mesh},
 };
@@ -55,6 +56,7 @@ pub struct Host {
     pub config: Config,
     pub settings: Arc<Settings>,
     pub disk: Arc<FileSystem>,
+    pub status: Arc<Status>,
     workers: usize,
     /// With the port that was bound.
     address: SocketAddr,
@@ -73,7 +75,7 @@ impl Host {
         let cannot_listen = |cause| Error::Listen { address: config.listen.clone(), cause };
         let listener = listen(&config.listen, &settings).await.map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
-        Ok((Self { config, settings, disk, workers, address, started }, listener))
+        Ok((Self { config, settings, disk, status: Arc::default(), workers, address, started }, listener))
     }
 
     pub async fn listen_again(&self) -> Result<TcpListener, Error> {
@@ -134,11 +136,13 @@ impl Host {
                 Some(mesh) => mesh.until_serving().await,
                 None => engine.until_all_led().await,
             }
+            self.status.enter(Phase::Serving(broker.clone()));
             self.log_start(&broker, journal_entries);
             accept(listener, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await
         };
         let stopped = async {
             stop.requested().await;
+            self.status.enter(Phase::Stopping);
             tracing::info!("stopping");
             if let Some(mesh) = &mesh {
                 mesh.hand_over().await;
@@ -155,6 +159,12 @@ impl Host {
             cause = retired => retire(cause),
             never = serving => never,
         };
+        // After damage the node is rebuilt, and starts again.
+        self.status.enter(if outcome.as_ref().is_err_and(Error::is_damage) {
+            Phase::Starting
+        } else {
+            Phase::Stopping
+        });
         stopping.send_replace(());
         if outcome.is_ok() {
             let _ = timeout(DRAIN, stopping.closed()).await;

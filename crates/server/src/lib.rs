@@ -11,12 +11,13 @@ mod engine;
 mod error;
 mod frames;
 mod host;
+mod http;
 mod listener;
 mod membership;
 mod peers;
 mod read_ahead;
 mod serve;
 
-pub use config::{Address, Config, Peering, Seeds};
+pub use config::{Address, Config, Http, Peering, Ports, Seeds};
 pub use error::Error;
-pub use serve::{serve, serve_among_peers};
+pub use serve::{serve, serve_among_peers, serve_with};

@@ -9,12 +9,12 @@ use tokio::{
     sync::{Semaphore, watch},
 };
 
-use crate::{Address, broker::Broker, connection};
+use crate::{Address, broker::Broker, connection, http};
 
 const BACKLOG: u32 = 4096;
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
-/// For the journal, the mover, the cleaner and the runtime.
-const RESERVED_FILES: u64 = 48;
+/// For the journal, the mover, the cleaner, the runtimes and HTTP.
+const RESERVED_FILES: u64 = 56 + http::MAX_CONNECTIONS as u64;
 /// For its readers.
 const RESERVED_FILES_PER_WORKER: u64 = 12;
 /// For the links of a hundred nodes, and for callers at the peer port.

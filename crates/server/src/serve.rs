@@ -7,9 +7,10 @@ use store::Store;
 use tokio::runtime;
 
 use crate::{
-    Config, Error, Peering,
+    Config, Error, Peering, Ports,
     broker::log_ignored,
     host::{Host, Stop},
+    http::HttpPort,
     membership,
 };
 
@@ -20,16 +21,17 @@ const BLOCKING_THREADS_FOR_PEERS: usize = 4;
 
 /// Runs a node on threads of its own, until `stop` completes or a fault stops it.
 pub fn serve(config: Config, stop: impl Future<Output = ()>) -> Result<(), Error> {
-    start(config, None, stop)
+    serve_with(config, Ports::default(), stop)
 }
 
 /// Like [`serve`], for a node of a cluster. It also ends, without an error, when the node is removed.
 pub fn serve_among_peers(config: Config, peering: Peering, stop: impl Future<Output = ()>) -> Result<(), Error> {
-    peering.seeds.check(config.node_id).map_err(Error::PeerList)?;
-    start(config, Some(peering), stop)
+    serve_with(config, Ports { peering: Some(peering), http: None }, stop)
 }
 
-fn start(config: Config, peering: Option<Peering>, stop: impl Future<Output = ()>) -> Result<(), Error> {
+/// Like [`serve`] or [`serve_among_peers`], which serve no HTTP.
+pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Future<Output = ()>) -> Result<(), Error> {
+    peering.iter().try_for_each(|peering| peering.seeds.check(config.node_id)).map_err(Error::PeerList)?;
     let settings = Arc::new(Settings::default().with(Scope::Broker, &config.settings)?);
     log_ignored(Scope::Broker, &config.settings);
     let workers = match settings.workers {
@@ -48,6 +50,7 @@ fn start(config: Config, peering: Option<Peering>, stop: impl Future<Output = ()
             return Ok(());
         }
         let (host, listener) = Host::prepare(config, settings, workers).await?;
+        let _http = HttpPort::open(http, host.status.clone()).await?;
         match peering {
             Some(peering) => membership::run(&host, listener, peering, &mut stop).await,
             None => {

@@ -23,5 +23,6 @@ mod differences;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;
+mod http;
 mod restarts;
 mod support;

@@ -39,6 +39,7 @@ impl Node {
         node.add_flag("--node-id", id.to_string());
         node.add_flag("--data-dir", scratch.join(format!("node-{id}")));
         node.add_flag("--listen", node.client_port.address.clone());
+        node.add_flag("--http", "127.0.0.1:0");
         Ok(node)
     }
 

@@ -6,6 +6,7 @@ mod client;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod groups;
+mod http;
 mod offsets;
 mod partitions;
 mod process;

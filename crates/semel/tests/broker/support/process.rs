@@ -14,12 +14,14 @@ use super::{Partition, eventually};
 pub struct Launcher {
     directory: TempDir,
     arguments: Vec<String>,
+    http: Option<String>,
     environment: Vec<(&'static str, OsString)>,
 }
 
 impl Launcher {
     pub fn with_defaults() -> Self {
-        Self { directory: tempfile::tempdir().unwrap(), arguments: Vec::new(), environment: Vec::new() }
+        let http = Some("127.0.0.1:0".into());
+        Self { directory: tempfile::tempdir().unwrap(), arguments: Vec::new(), http, environment: Vec::new() }
     }
 
     /// A small journal makes the mover run early, and several workers make requests cross threads.
@@ -38,6 +40,11 @@ impl Launcher {
     pub fn flag(mut self, flag: &str, value: &str) -> Self {
         self.arguments.extend([flag.into(), value.into()]);
         self
+    }
+
+    /// `None` leaves the flag out.
+    pub fn http(self, address: Option<&str>) -> Self {
+        Self { http: address.map(Into::into), ..self }
     }
 
     pub fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -79,6 +86,7 @@ impl Launcher {
             .args(["serve", "--listen", address, "--data-dir"])
             .arg(self.data())
             .args(&self.arguments)
+            .args(self.http.iter().flat_map(|address| ["--http", address]))
             .args(more)
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::null())
@@ -128,12 +136,15 @@ impl Process {
         let mut address = None;
         eventually("the broker listens", || {
             assert!(self.is_running(), "the broker did not start");
-            let log = self.log();
-            let rest = log.split_once("listening on ").and_then(|(_, rest)| rest.split_once(char::is_whitespace));
-            address = rest.map(|(address, _)| address.to_owned());
+            address = self.word_after("listening on ");
             address.is_some()
         });
         address.unwrap()
+    }
+
+    /// In the log.
+    pub fn word_after(&self, phrase: &str) -> Option<String> {
+        Some(self.log().split_once(phrase)?.1.split_once(char::is_whitespace)?.0.into())
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -1,0 +1,4 @@
+//! The HTTP port.
+
+mod health;
+mod port;
