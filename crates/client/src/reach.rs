@@ -1,7 +1,10 @@
 //! Whether a cluster answers, and if not, why. librdkafka by itself retries in silence.
 
 use std::{
-    sync::mpsc,
+    sync::{
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -16,6 +19,8 @@ use rdkafka::{
 use crate::Settings;
 
 const PATIENCE: Duration = Duration::from_secs(8);
+/// Time to try every address of a name.
+const PATIENCE_IF_REFUSED: Duration = Duration::from_secs(1);
 const STEP: Duration = Duration::from_millis(50);
 
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +36,7 @@ pub struct Unreachable {
 #[derive(Default)]
 pub struct Complaints {
     latest: Mutex<Option<(String, bool)>>,
+    all_were_down: AtomicBool,
 }
 
 impl Complaints {
@@ -44,7 +50,8 @@ impl ClientContext for Complaints {
     fn error(&self, error: KafkaError, reason: &str) {
         let lasting = match error.rdkafka_error_code() {
             // It follows the real reason, and would hide it.
-            Some(RDKafkaErrorCode::AllBrokersDown | RDKafkaErrorCode::PartitionEOF) => return,
+            Some(RDKafkaErrorCode::AllBrokersDown) => return self.all_were_down.store(true, Relaxed),
+            Some(RDKafkaErrorCode::PartitionEOF) => return,
             // A broker that goes down during the exchange is reported under the same code.
             Some(RDKafkaErrorCode::Authentication) => !reason.contains("Local: "),
             _ => reason.contains("certificate verify failed"),
@@ -80,6 +87,11 @@ impl Settings {
             }
             probe.poll(STEP);
             failure = probe.context().take(self).unwrap_or(failure);
+            let is_refused =
+                probe.context().all_were_down.load(Relaxed) && failure.cause.contains("Connection refused");
+            if is_refused && started.elapsed() > PATIENCE_IF_REFUSED {
+                break;
+            }
         }
         Err(failure)
     }
