@@ -27,7 +27,6 @@ impl Bootstrap {
 
 /// How a command that runs on librdkafka reaches its cluster.
 #[derive(clap::Args)]
-#[allow(dead_code)]
 pub struct Connection {
     /// Brokers to try; any one will do [default: 127.0.0.1:9092]
     #[arg(long, value_name = "HOST:PORT[,...]", value_delimiter = ',')]
@@ -41,8 +40,11 @@ pub struct Connection {
     client_set: Vec<String>,
 }
 
-#[allow(dead_code)]
 impl Connection {
+    pub fn is_given(&self) -> bool {
+        !self.bootstrap.is_empty() || self.client_config.is_some() || !self.client_set.is_empty()
+    }
+
     pub fn settings(&self) -> Result<Settings, SettingError> {
         let mut settings = Settings::new(DEFAULT_BOOTSTRAP);
         if let Some(path) = &self.client_config {

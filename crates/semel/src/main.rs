@@ -6,6 +6,7 @@ mod interrupt;
 mod proxy;
 mod serve;
 mod tether;
+mod verify;
 
 use std::{
     panic,
@@ -32,6 +33,8 @@ enum Command {
     /// Show a cluster's nodes, or remove one
     #[command(subcommand)]
     Cluster(cluster::Cluster),
+    /// Abuse a cluster, and judge whether every record took effect exactly once
+    Verify(verify::Verify),
     /// Stand before a cluster, and give its clients lost acknowledgements, delays and cuts
     Proxy(proxy::Proxy),
     /// Run another command, which is killed when its parent ends
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Serve(serve) => serve.run(),
         Command::Cluster(cluster) => cluster.run(),
+        Command::Verify(verify) => verify.run(),
         Command::Proxy(proxy) => proxy.run(),
         Command::Tether(tether) => tether.run(),
     }
