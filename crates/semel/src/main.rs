@@ -1,5 +1,6 @@
 //! The command line. It parses, and leaves the work to the other crates.
 
+mod bench;
 mod client;
 mod cluster;
 mod interrupt;
@@ -37,6 +38,8 @@ enum Command {
     Verify(verify::Verify),
     /// Stand before a cluster, and give its clients lost acknowledgements, delays and cuts
     Proxy(proxy::Proxy),
+    /// Measure what idempotence, transactions and deduplication cost on a cluster
+    Bench(bench::Bench),
     /// Run another command, which is killed when its parent ends
     #[command(hide = true)]
     Tether(tether::Tether),
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Command::Cluster(cluster) => cluster.run(),
         Command::Verify(verify) => verify.run(),
         Command::Proxy(proxy) => proxy.run(),
+        Command::Bench(bench) => bench.run(),
         Command::Tether(tether) => tether.run(),
     }
 }
