@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::consensus::{Members, Standing};
 
-/// Stands for the fields that a state has gained since the first layout. They come last, and zeros are their defaults.
+/// Stands for the fields that a state has gained since it was written. They come last, and zeros are their defaults.
 const LATER_FIELDS: [u8; 64] = [0; 64];
 
 /// An idle group's checkpoint is never rewritten, so each names its own layout. The state follows it.
@@ -29,20 +29,16 @@ impl Checkpoint {
     }
 
     pub fn decode(bytes: &Bytes) -> postcard::Result<Self> {
-        Ok(match postcard::take_from_bytes(bytes)? {
-            (Envelope::Second(member, standing), state) => Self { member, standing, state: bytes.slice_ref(state) },
-            (Envelope::First { term, vote, voters, applied_index, applied_term }, state) => Self {
-                member: *voters.first().ok_or(postcard::Error::DeserializeBadEncoding)?,
-                standing: Standing {
-                    term,
-                    vote,
-                    members: Members { voters, ..Members::default() },
-                    applied_index,
-                    applied_term,
-                },
-                state: [state, &LATER_FIELDS].concat().into(),
-            },
-        })
+        let (envelope, state) = postcard::take_from_bytes(bytes)?;
+        let (member, standing) = match envelope {
+            Envelope::Second(member, standing) => (member, standing),
+            Envelope::First { term, vote, voters, applied_index, applied_term } => {
+                let member = *voters.first().ok_or(postcard::Error::DeserializeBadEncoding)?;
+                let members = Members { voters, ..Members::default() };
+                (member, Standing { term, vote, members, applied_index, applied_term })
+            }
+        };
+        Ok(Self { member, standing, state: [state, &LATER_FIELDS].concat().into() })
     }
 }
 

@@ -1,7 +1,12 @@
-//! Disk work that a group needs done elsewhere, since a worker never waits.
+//! Work that a group needs done elsewhere, since a worker never waits for the disk or for a compressor.
 
-use rules::controller::ReplicaId;
-use store::{EntryPlan, GroupId, ReadFailure, Reader, ReceivedLog, SegmentEntries, SegmentId};
+use bytes::Bytes;
+use rules::{controller::ReplicaId, partition::Thinned};
+use store::{
+    EntryPlan, FileId, Findings, GroupId, Merge, Merged, ReadFailure, Reader, ReceivedLog, RunFailure, RunPart, Search,
+    SegmentEntries,
+};
+use wire::batch::ValidBatch;
 
 use crate::Event;
 
@@ -14,7 +19,12 @@ pub struct Errand {
 
 pub(crate) enum Work {
     ReadFor(ReplicaId, EntryPlan),
+    ReadIdsFor(ReplicaId, RunPart),
     Receive(ReceivedLog, SegmentEntries),
+    ReceiveIds(ReceivedLog, Bytes),
+    Search(Search),
+    Thin(ValidBatch, Vec<i32>),
+    Merge(Merge),
 }
 
 pub struct Done {
@@ -24,25 +34,41 @@ pub struct Done {
 
 pub(crate) enum Outcome {
     ReadFor(ReplicaId, Result<Option<SegmentEntries>, ReadFailure>),
+    ReadIdsFor(ReplicaId, Result<Bytes, RunFailure>),
     Received(ReceivedLog, Result<(), store::Error>),
+    Searched(Result<Findings, RunFailure>),
+    Thinned(Thinned),
+    Merged(Result<Merged, RunFailure>),
 }
 
 impl Done {
     /// What it wrote.
-    pub(crate) fn files(&self) -> Vec<SegmentId> {
-        if let Outcome::Received(log, _) = &self.outcome { log.segment_ids() } else { Vec::new() }
+    pub(crate) fn files(&self) -> Vec<FileId> {
+        match &self.outcome {
+            Outcome::Received(log, _) => log.file_ids(),
+            Outcome::Merged(Ok(merged)) => vec![merged.id().into()],
+            _ => Vec::new(),
+        }
     }
 }
 
 impl Errand {
-    /// Blocks on the disk. The event is for the worker that owns the group.
+    /// Blocks. The event is for the worker that owns the group.
     pub fn run(self, reader: &Reader) -> (GroupId, Event) {
         let outcome = match self.work {
             Work::ReadFor(follower, plan) => Outcome::ReadFor(follower, reader.read_entries(&plan)),
+            Work::ReadIdsFor(follower, part) => Outcome::ReadIdsFor(follower, reader.read_part(part)),
             Work::Receive(mut log, entries) => {
                 let written = reader.rewriter().receive(&mut log, &entries);
                 Outcome::Received(log, written)
             }
+            Work::ReceiveIds(mut log, blocks) => {
+                let written = reader.rewriter().receive_ids(&mut log, &blocks);
+                Outcome::Received(log, written)
+            }
+            Work::Search(search) => Outcome::Searched(reader.search(search)),
+            Work::Thin(batch, positions) => Outcome::Thinned(Thinned::new(&batch, positions)),
+            Work::Merge(merge) => Outcome::Merged(reader.rewriter().merge(merge)),
         };
         (self.group, Event::Done(self.group, Box::new(Done { ticket: self.ticket, outcome })))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rules::NodeId;
-use store::{Frame, GroupId, Handover, Moved, Place, SegmentId};
+use store::{FileId, Frame, GroupId, Handover, Moved, Place};
 
 use crate::{
     Change, CleanerRequest, ControllerCommand, Errand, Packet, PartitionCommand, ShardCommand,
@@ -69,6 +69,12 @@ pub struct Effects {
     /// The mover is to take a handover soon, even if no journal file is closed.
     pub wants_checkpoint: bool,
     /// To the mover, to be deleted after any move that is under way.
-    pub deletions: Vec<SegmentId>,
+    pub deletions: Vec<FileId>,
     pub answers: Vec<Answer>,
+}
+
+impl Effects {
+    pub(crate) fn delete(&mut self, files: impl IntoIterator<Item: Into<FileId>>) {
+        self.deletions.extend(files.into_iter().map(Into::into));
+    }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use bytes::Bytes;
 use rules::controller::ReplicaId;
 use serde::{Deserialize, Serialize};
-use store::{GroupId, SegmentOutline};
+use store::{GroupId, RunPlace, SegmentOutline, StoredIds};
 
 use crate::{
     cluster::{Heartbeat, Status},
@@ -47,6 +47,8 @@ pub(crate) enum Message {
     Pull(Pull),
     /// The next part of a snapshot's log. With none, the log is whole.
     Piece(Pull, Option<(SegmentOutline, Vec<SentEntry>)>),
+    /// The blocks of message ids that were asked for.
+    IdPiece(Pull, Bytes),
 }
 
 /// How far a follower has applied.
@@ -67,6 +69,13 @@ pub(crate) struct Offer {
     pub state: Bytes,
     /// Of its segments, if it has any.
     pub offsets: Option<std::ops::Range<i64>>,
+    pub ids: StoredIds,
+}
+
+impl Offer {
+    pub fn bytes(&self) -> usize {
+        self.state.len() + self.ids.loose_bytes()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +83,8 @@ pub(crate) struct Pull {
     pub transfer: u64,
     pub after_index: u64,
     pub end_offset: i64,
+    /// Set once the segments are whole.
+    pub ids: Option<RunPlace>,
 }
 
 impl Message {
@@ -93,7 +104,8 @@ impl Message {
 
     pub fn bulk_bytes(&self) -> usize {
         match self {
-            Self::Offer(offer) => offer.state.len(),
+            Self::Offer(offer) => offer.bytes(),
+            Self::IdPiece(_, blocks) => blocks.len(),
             _ => self.entries().iter().map(|entry| entry.body.len()).sum(),
         }
     }
@@ -169,6 +181,7 @@ impl fmt::Display for Message {
             Self::Offer(offer) => write!(f, "Offer of {:?} at {:?}", offer.offsets, offer.standing),
             Self::Pull(pull) => write!(f, "{pull:?}"),
             Self::Piece(pull, _) => write!(f, "Piece of {} entries for {pull:?}", self.entries().len()),
+            Self::IdPiece(pull, _) => write!(f, "IdPiece for {pull:?}"),
         }
     }
 }

@@ -6,6 +6,7 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 pub mod controller;
+pub mod dedup;
 pub mod groups;
 pub mod partition;
 mod refusal;

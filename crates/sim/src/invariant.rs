@@ -3,9 +3,12 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Invariant {
     /// What was acknowledged or read stays until it is deleted, so no answer came before its sync.
+    /// A record is dropped only as the duplicate of an earlier one that has not aborted.
     NothingLost,
     /// However often a batch is sent, it has one offset, and no other batch has that offset.
     StoredOnce,
+    /// Two committed records with one key and message id lie at least the window apart.
+    IdStoredOnce,
     /// A producer's batches lie in the order of their sequences.
     StoredInOrder,
     /// Readers get the records that were sent.
@@ -26,7 +29,7 @@ pub enum Invariant {
     CommitIsReadable,
     /// Once the faults have healed, every transaction ends.
     NoTransactionHangs,
-    /// Deleted records and topics never come back, and their files are freed.
+    /// Deleted records and topics never come back. Their files are freed, as are those of forgotten ids.
     DeletedStaysDeleted,
     /// A node stops only for a fault that it was dealt, and then starts again.
     NodeRecovers,

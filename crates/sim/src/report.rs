@@ -32,6 +32,8 @@ pub enum Milestone {
     OffsetsFromOlderConnection,
     AbortedBatchSkipped,
     CompactedGapRead,
+    DuplicateDropped,
+    IdsWritten,
     RecordsDeleted,
     TopicDeleted,
     PartitionAdded,

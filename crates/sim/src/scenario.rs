@@ -1,13 +1,16 @@
 //! The shape of one run. Each seed leaves some hazards out, so that the others get to act alone.
 
 use fastrand::Rng;
-use rules::{NodeId, settings::Settings};
+use rules::{NodeId, dedup::Partitioner, settings::Settings};
 
 pub(crate) const TRANSACTION_TIMEOUT_MS: i32 = 1500;
 /// The longest that a request is late, or that a thread stalls. Longer than a client or a hold waits.
 pub(crate) const LONGEST_DELAY_MS: i64 = 1200;
 /// How far a node's clock can be from the clients'. It changes with each start and each jump.
 pub(crate) const CLOCK_SKEW_MS: i64 = 500;
+
+/// Longer than any run.
+pub(crate) const LASTING_WINDOW_MS: i64 = 86_400_000;
 
 /// How many nodes found a cluster, and how many it may grow to.
 const SHAPES: [(NodeId, NodeId); 8] = [(3, 3), (3, 3), (3, 3), (3, 4), (3, 5), (5, 5), (1, 3), (1, 4)];
@@ -131,6 +134,8 @@ impl Scenario {
             // Room for a few of the keys in use, or for all of them.
             cleaner_key_bytes: 100 << (seed % 4),
             delete_retention_ms: 1500,
+            dedup_window_ms: [0, 0, random.i64(200..2500), LASTING_WINDOW_MS][random.usize(..4)],
+            dedup_partitioner: Partitioner::Any,
             ..Settings::default()
         };
         Self {
@@ -164,6 +169,7 @@ impl Scenario {
                 segment_bytes: 2 << 10,
                 retention_check_interval_ms: 100,
                 cleaner_backoff_ms: 100,
+                dedup_window_ms: LASTING_WINDOW_MS,
                 transactional_id_expiration_ms: i32::MAX,
                 ..drawn.settings
             },

@@ -31,6 +31,7 @@ async fn work_and_audit(world: Rc<World>) -> Checked {
 
 pub(crate) async fn work(world: Rc<World>) -> Checked {
     let scenario = &world.scenario;
+    world.history.borrow_mut().deduplicates = scenario.settings.dedup_window_ms > 0;
     admin::create_topics(&world).await?;
     let (shift, all_gone) = Shift::new(&world, scenario.duration_ms);
     shift.spawn(faults::deal);

@@ -11,7 +11,9 @@ use wire::batch::BatchHeader;
 
 use crate::{
     frame::GroupId,
+    ids::{IdHandover, IdIndex, StoredIds},
     journal::Place,
+    mover::FileId,
     reader::Source,
     received::ReceivedLog,
     rewriter::{Replacement, SettledSegment},
@@ -73,13 +75,14 @@ pub struct SegmentSummary {
     pub batch_bytes: u64,
 }
 
-/// The segment files of one log, as the manifest records them.
+/// The files of one log, as the manifest records them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct StoredLog {
     pub(crate) files: Vec<SegmentFile>,
     /// The last entry that the move took. One applied since then was carried, and is still an extent.
     #[serde(skip)]
     pub(crate) last_moved_index: Option<u64>,
+    pub ids: StoredIds,
 }
 
 impl StoredLog {
@@ -87,13 +90,20 @@ impl StoredLog {
         self.files.iter().map(|file| file.id)
     }
 
+    pub fn file_ids(&self) -> impl Iterator<Item = FileId> {
+        self.segment_ids().map(FileId::from).chain(self.ids.run_ids().map(FileId::from))
+    }
+
     fn find(&self, id: SegmentId) -> Option<SegmentFile> {
         self.files.binary_search_by_key(&id, |file| file.id).ok().map(|position| self.files[position])
     }
 }
 
-/// Each segment's file with the entries that the mover is to append to it.
-pub struct LogHandover(pub(crate) Vec<(SegmentFile, Vec<Extent>)>);
+pub struct LogHandover {
+    /// Each one's file, with the entries that the mover is to append to it.
+    pub(crate) segments: Vec<(SegmentFile, Vec<Extent>)>,
+    pub(crate) ids: IdHandover,
+}
 
 /// Where to read within one segment. It may go stale, which the read then finds out.
 #[derive(Debug, Clone)]
@@ -129,11 +139,13 @@ pub struct Log {
     pub(crate) segments: VecDeque<Segment>,
     /// Files that were replaced, but that the manifest may still name.
     replaced: Vec<SegmentFile>,
+    pub ids: IdIndex,
 }
 
 impl Log {
     pub fn new(group: GroupId, name: LogName, stored: StoredLog) -> Self {
-        Self { group, name, segments: stored.files.into_iter().map(Segment::new).collect(), replaced: Vec::new() }
+        let segments = stored.files.into_iter().map(Segment::new).collect();
+        Self { group, name, segments, replaced: Vec::new(), ids: IdIndex::new(name, stored.ids) }
     }
 
     pub fn name(&self) -> LogName {
@@ -193,17 +205,18 @@ impl Log {
         Ok(())
     }
 
-    /// Swaps everything for a snapshot's segments. The next handover makes that durable.
+    /// Swaps everything for a snapshot's files. The next handover makes that durable.
     pub fn replace_all(&mut self, received: ReceivedLog) {
         self.replaced.extend(self.segments.drain(..).map(|segment| segment.file));
         // Until then recovery knows nothing of the snapshot, so its retention must not free the old files.
         self.replaced.iter_mut().for_each(|file| file.span.end_offset = i64::MAX);
         self.segments.extend(received.files.into_iter().map(Segment::new));
+        self.ids.replace_all(received.ids.finish());
     }
 
     /// Whether replaced files wait for a handover to free them.
     pub fn has_replaced(&self) -> bool {
-        !self.replaced.is_empty()
+        !self.replaced.is_empty() || self.ids.has_replaced()
     }
 
     /// Returns for deletion the replaced files that the latest manifest does without.
@@ -248,15 +261,16 @@ impl Log {
         })
     }
 
-    pub fn hand_over(&self, through_journal_file: u64) -> LogHandover {
+    pub fn hand_over(&mut self, through_journal_file: u64) -> LogHandover {
         let segments = self.segments.iter().map(|segment| {
             let extents = segment.journal.range(..segment.extents_through(through_journal_file));
             (SegmentFile { last_append_ms: segment.last_append_ms, ..segment.file }, extents.copied().collect())
         });
-        LogHandover(segments.collect())
+        LogHandover { segments: segments.collect(), ids: self.ids.hand_over() }
     }
 
     pub fn moved(&mut self, through_journal_file: u64, stored: &StoredLog) {
+        self.ids.moved(&stored.ids);
         for segment in &mut self.segments {
             let count = segment.journal.partition_point(|extent| Some(extent.index) <= stored.last_moved_index);
             let count = count.min(segment.extents_through(through_journal_file));

@@ -22,6 +22,8 @@ const DRAFT: &str = "manifest.new";
 /// Journal files are numbered from 1, so the manifest's writes differ from theirs.
 const SALT_FILE: u64 = 0;
 const NO_GROUP: GroupId = GroupId(u64::MAX);
+/// Stands for the message ids, which a checkpoint ends with since format 3. Zeros mean none.
+const LATER_FIELDS: [u8; 4] = [0; 4];
 const NOWHERE: Place = Place { file: 0, position: 0, length: 0 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -142,7 +144,8 @@ impl Manifest {
             Kind::Checkpoint => {
                 let void_through = Some(place_in(&frame)).filter(|place| *place != NOWHERE);
                 let record = |checkpoint| Record { checkpoint, void_through, carried: Vec::new() };
-                latest.insert(frame.group, (position, postcard::from_bytes(frame.payload()).map(record)));
+                let decoded = postcard::from_bytes(&[frame.payload(), &LATER_FIELDS].concat());
+                latest.insert(frame.group, (position, decoded.map(record)));
             }
             Kind::Carried => {
                 if let Some((_, Ok(record))) = latest.get_mut(&frame.group) {

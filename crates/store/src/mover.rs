@@ -16,11 +16,44 @@ use crate::{
     disk::{Access, Directory},
     error::Error,
     frame::{FrameView, GroupId},
+    ids::RunId,
     journal::{self, JournalFiles, Place, Tail},
     log::{LogHandover, StoredLog},
     manifest::{Checkpoint, Contents, Manifest, Record},
     segment::{self, SegmentId, SegmentWriter},
 };
+
+/// Message ids go into the manifest itself while they fit in one block, or in this part of a journal file.
+const MOST_LOOSE_IDS: usize = 127;
+const JOURNAL_BYTES_PER_LOOSE_ID: usize = 8 << 10;
+
+/// Something that a log keeps on the disk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileId {
+    Segment(SegmentId),
+    Ids(RunId),
+}
+
+impl From<SegmentId> for FileId {
+    fn from(id: SegmentId) -> Self {
+        Self::Segment(id)
+    }
+}
+
+impl From<RunId> for FileId {
+    fn from(id: RunId) -> Self {
+        Self::Ids(id)
+    }
+}
+
+impl FileId {
+    pub(crate) fn names(self) -> Vec<String> {
+        match self {
+            Self::Segment(id) => vec![id.data_name(), id.index_name()],
+            Self::Ids(id) => vec![id.name()],
+        }
+    }
+}
 
 /// Everything that takes the place of some closed journal files.
 #[derive(Default)]
@@ -105,8 +138,8 @@ impl Mover {
 
     /// Needs no room on the disk: the entry that made them needless is durable, and recovery
     /// applies it again before it reads any segment.
-    pub fn delete(&self, segments: &[SegmentId]) -> Result<(), Error> {
-        segments.iter().try_for_each(|id| id.remove_files(self.directory()))
+    pub fn delete(&self, files: &[impl Into<FileId> + Copy]) -> Result<(), Error> {
+        files.iter().flat_map(|id| FileId::names((*id).into())).try_for_each(|name| self.directory().remove(&name))
     }
 
     fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<(Moved, Carried), Error> {
@@ -137,7 +170,7 @@ impl Mover {
     ) -> Result<(), Error> {
         let journal = &self.journal;
         for GroupHandover { group, log, unapplied, .. } in &mut handover.groups {
-            for (file, extents) in log.iter_mut().flat_map(|log| &mut log.0) {
+            for (file, extents) in log.iter_mut().flat_map(|log| &mut log.segments) {
                 let start = extents.partition_point(|extent| extent.place.file < *numbers.start());
                 let end = extents.partition_point(|extent| extent.place.file <= *numbers.end());
                 if start == end {
@@ -161,12 +194,13 @@ impl Mover {
 
     fn sync(&self, log: LogHandover) -> Result<StoredLog, Error> {
         let mut last_moved_index = None;
-        for (file, last) in log.0.iter().filter_map(|(file, extents)| Some((file, extents.last()?))) {
+        for (file, last) in log.segments.iter().filter_map(|(file, extents)| Some((file, extents.last()?))) {
             self.directory().open(&file.id.data_name(), Access::Blocks)?.sync()?;
             last_moved_index = Some(last.index);
         }
-        let files = log.0.into_iter().map(|(file, _)| file).filter(|file| file.length > 0).collect();
-        Ok(StoredLog { files, last_moved_index })
+        let files = log.segments.into_iter().map(|(file, _)| file).filter(|file| file.length > 0).collect();
+        let most_loose = MOST_LOOSE_IDS.min(self.journal.in_flight_bytes() / JOURNAL_BYTES_PER_LOOSE_ID);
+        Ok(StoredLog { files, last_moved_index, ids: log.ids.store(self.directory(), most_loose)? })
     }
 }
 

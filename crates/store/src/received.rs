@@ -1,4 +1,4 @@
-//! Writes the segments of a snapshot as they arrive, beside the log that they are to replace.
+//! Writes the files of a snapshot as they arrive, beside the log that they are to replace.
 //!
 //! No manifest names them before [`crate::Log::replace_all`] and a handover, so recovery removes them.
 
@@ -7,7 +7,9 @@ use crate::{
     entries::{SegmentEntries, SegmentOutline},
     error::Error,
     frame::GroupId,
+    ids::{ReceivedIds, RunPlace, StoredIds},
     log::LogName,
+    mover::FileId,
     rewriter::Rewriter,
     segment::{self, SegmentFile, SegmentId, SegmentWriter},
 };
@@ -18,16 +20,22 @@ pub struct ReceivedLog {
     name: LogName,
     revision: u32,
     pub(crate) files: Vec<SegmentFile>,
+    pub(crate) ids: ReceivedIds,
 }
 
 impl ReceivedLog {
     /// `revision` must differ from that of every file that the log has.
-    pub fn new(group: GroupId, name: LogName, revision: u32) -> Self {
-        Self { group, name, revision, files: Vec::new() }
+    pub fn new(group: GroupId, name: LogName, revision: u32, ids: StoredIds) -> Self {
+        Self { group, name, revision, files: Vec::new(), ids: ReceivedIds::new(ids, u64::from(revision) << 32) }
     }
 
-    pub fn segment_ids(&self) -> Vec<SegmentId> {
-        self.files.iter().map(|file| file.id).collect()
+    pub fn file_ids(&self) -> Vec<FileId> {
+        self.files.iter().map(|file| file.id.into()).chain(self.ids.run_ids().map(FileId::from)).collect()
+    }
+
+    /// None once it has all of the message ids.
+    pub fn next_ids(&self) -> Option<RunPlace> {
+        self.ids.next_place()
     }
 
     /// After the last batch.
@@ -37,6 +45,11 @@ impl ReceivedLog {
 }
 
 impl Rewriter {
+    /// Takes the blocks at [`ReceivedLog::next_ids`].
+    pub fn receive_ids(&self, log: &mut ReceivedLog, blocks: &[u8]) -> Result<(), Error> {
+        log.ids.write(&self.directory, blocks)
+    }
+
     /// Appends durably. After an error, the log still names every file that it may have made.
     pub fn receive(&self, log: &mut ReceivedLog, entries: &SegmentEntries) -> Result<(), Error> {
         let SegmentOutline { base_offset, first_append_ms, last_append_ms } = entries.outline;

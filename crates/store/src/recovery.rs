@@ -16,7 +16,7 @@ use crate::{
     identity::{self, FORMAT_VERSION, Identity},
     journal::{self, Journal, JournalFiles, Place},
     manifest::{self, Checkpoint, Contents, Manifest, Record},
-    mover::Mover,
+    mover::{FileId, Mover},
     reader::Reader,
     segment,
 };
@@ -178,11 +178,10 @@ fn set_up(directory: &Directory, identity: Identity, journal_bytes: u64) -> Resu
 /// Removes what an unfinished move wrote, and what a crash kept from being deleted.
 fn remove_unrecorded_segments(directory: &Directory, manifest: &Contents) -> Result<(), Error> {
     let logs = manifest.groups.values().filter_map(|record| record.checkpoint.log.as_ref());
-    let recorded: BTreeSet<String> =
-        logs.flat_map(|log| log.segment_ids()).flat_map(|id| [id.data_name(), id.index_name()]).collect();
+    let recorded: BTreeSet<String> = logs.flat_map(|log| log.file_ids()).flat_map(FileId::names).collect();
     let mut stored = directory.list(segment::FOLDER)?.into_iter().map(|name| format!("{}/{name}", segment::FOLDER));
     stored.try_for_each(|name| {
-        let is_ours = name.ends_with(".segment") || name.ends_with(".index");
+        let is_ours = [".segment", ".index", ".ids"].iter().any(|extension| name.ends_with(extension));
         if is_ours && !recorded.contains(&name) { directory.remove(&name) } else { Ok(()) }
     })
 }

@@ -3,8 +3,9 @@
 //! A partition's segments are its Raft log, so the follower gets entries from the disk, a run at a
 //! time. Where retention or compaction has been, and for the groups that keep no log, it gets a snapshot.
 
+use bytes::Bytes;
 use rules::controller::ReplicaId;
-use store::{Frame, ReadFailure, SegmentEntries};
+use store::{Frame, ReadFailure, RunFailure, RunPlace, SegmentEntries};
 
 use super::Group;
 use crate::{
@@ -111,11 +112,12 @@ impl Group {
             return;
         }
         let (transfer, standing) = (node.random.u64(..), self.replica.consensus.standing().clone());
-        let (meal, state) =
-            (Meal::Snapshot { transfer, index: standing.applied_index, pull: None }, self.host.snapshot());
-        self.start_feed(node, follower, meal, state.len());
+        let meal = Meal::Snapshot { transfer, index: standing.applied_index, pull: None };
         let offsets = self.host.partition().and_then(|partition| partition.stored_offsets());
-        self.replica.send(node, follower, Message::Offer(Box::new(Offer { transfer, standing, state, offsets })));
+        let ids = self.host.partition().map(|partition| partition.log.ids.snapshot()).unwrap_or_default();
+        let offer = Offer { transfer, standing, state: self.host.snapshot(), offsets, ids };
+        self.start_feed(node, follower, meal, offer.bytes());
+        self.replica.send(node, follower, Message::Offer(Box::new(offer)));
     }
 
     fn start_feed(
@@ -141,16 +143,50 @@ impl Group {
         feed._charge.set(0);
         if !node.feeding.is_spent() {
             let meal = Meal::Snapshot { transfer, index, pull: Some(pull) };
-            self.read_for(node, follower, meal, (pull.after_index, pull.end_offset), index);
+            match pull.ids {
+                Some(place) => self.read_ids_for(node, follower, meal, place),
+                None => self.read_for(node, follower, meal, (pull.after_index, pull.end_offset), index),
+            }
         }
     }
 
     fn read_for(&mut self, node: &mut Surroundings, follower: ReplicaId, meal: Meal, after: (u64, i64), through: u64) {
         let Some(partition) = self.host.partition() else { return };
-        let (group, plan) = (self.replica.id, partition.log.plan_entries(after.0, after.1, through, RUN_BYTES));
-        if let Some(feed) = self.start_feed(node, follower, meal, plan.bytes) {
+        let plan = partition.log.plan_entries(after.0, after.1, through, RUN_BYTES);
+        self.start_read(node, follower, meal, plan.bytes, Work::ReadFor(follower, plan));
+    }
+
+    fn read_ids_for(&mut self, node: &mut Surroundings, follower: ReplicaId, meal: Meal, place: RunPlace) {
+        if let Some(part) = self.host.partition().and_then(|partition| partition.log.ids.plan_copy(place)) {
+            self.start_read(node, follower, meal, part.bytes(), Work::ReadIdsFor(follower, part));
+        }
+    }
+
+    fn start_read(&mut self, node: &mut Surroundings, follower: ReplicaId, meal: Meal, bytes: usize, work: Work) {
+        let group = self.replica.id;
+        if let Some(feed) = self.start_feed(node, follower, meal, bytes) {
             feed.is_reading = true;
-            node.effects.errands.push(Errand { group, ticket: feed.ticket, work: Work::ReadFor(follower, plan) });
+            node.effects.errands.push(Errand { group, ticket: feed.ticket, work });
+        }
+    }
+
+    /// None if the feed has been given up.
+    fn end_read(&mut self, node: &Surroundings, (ticket, follower): (u64, ReplicaId)) -> Option<Meal> {
+        let feed = self.reign.as_mut()?.feeds.get_mut(&follower).filter(|feed| feed.ticket == ticket)?;
+        (feed.is_reading, feed.since_tick) = (false, node.ticks);
+        Some(feed.meal)
+    }
+
+    pub(super) fn ids_were_read(
+        &mut self,
+        node: &mut Surroundings,
+        (ticket, follower): (u64, ReplicaId),
+        read: Result<Bytes, RunFailure>,
+    ) {
+        let Some(Meal::Snapshot { pull: Some(pull), .. }) = self.end_read(node, (ticket, follower)) else { return };
+        match read {
+            Ok(blocks) => self.replica.send(node, follower, Message::IdPiece(pull, blocks)),
+            Err(failure) => self.on_partition(node, |partition, cx| drop(partition.run_failed(cx, &failure))),
         }
     }
 
@@ -160,10 +196,8 @@ impl Group {
         (ticket, follower): (u64, ReplicaId),
         read: Result<Option<SegmentEntries>, ReadFailure>,
     ) {
-        let Some(reign) = &mut self.reign else { return };
-        let Some(feed) = reign.feeds.get_mut(&follower).filter(|feed| feed.ticket == ticket) else { return };
-        (feed.is_reading, feed.since_tick) = (false, node.ticks);
-        match (feed.meal, read) {
+        let (Some(meal), Some(reign)) = (self.end_read(node, (ticket, follower)), &mut self.reign) else { return };
+        match (meal, read) {
             (meal, Err(failure)) => {
                 let has_others = self.replica.consensus.members().voters.len() > 1;
                 let is_stale =

@@ -21,6 +21,7 @@ impl Group {
         match message {
             Message::Offer(offer) => self.offered(node, from, *offer),
             Message::Piece(pull, piece) => self.piece_came(node, pull, piece),
+            Message::IdPiece(pull, blocks) => self.ids_came(node, pull, blocks),
             Message::AskPosition | Message::Raft(RaftMessage { purpose: Purpose::Append | Purpose::Heartbeat, .. })
                 if consensus.is_blank() =>
             {

@@ -1,11 +1,12 @@
 //! A follower's side of catching up: telling where it is, and pulling and installing a snapshot.
 //!
-//! The snapshot's segments are written beside the old ones. Then the member freezes, so that it
+//! The snapshot's files are written beside the old ones. Then the member freezes, so that it
 //! acknowledges nothing, marks the end of its old life in the journal, swaps in the new state, and
 //! thaws when a checkpoint of that is durable. A crash before then leaves the old state whole.
 
 use std::mem;
 
+use bytes::Bytes;
 use rules::controller::ReplicaId;
 use store::{Frame, Kind, Payload, Place, ReceivedLog, SegmentEntries, SegmentOutline};
 
@@ -70,7 +71,7 @@ impl Receiving {
         if let Phase::Pulling(download) | Phase::Pulled(download) | Phase::AwaitsMark(download) =
             mem::take(&mut self.phase)
         {
-            node.effects.deletions.extend(download.log.iter().flat_map(ReceivedLog::segment_ids));
+            node.effects.delete(download.log.iter().flat_map(ReceivedLog::file_ids));
         }
     }
 
@@ -134,7 +135,7 @@ impl Group {
             && (consensus.is_blank() || repairs || !consensus.learn_commit(*applied_index, *applied_term))
     }
 
-    pub(super) fn offered(&mut self, node: &mut Surroundings, leader: ReplicaId, offer: Offer) {
+    pub(super) fn offered(&mut self, node: &mut Surroundings, leader: ReplicaId, mut offer: Offer) {
         if matches!(&self.receiving.phase, Phase::Pulling(download) if download.offer.transfer == offer.transfer) {
             return;
         }
@@ -143,16 +144,37 @@ impl Group {
         }
         self.receiving.abandon(node);
         let (id, revision) = (self.replica.id, node.random.u32(1 << 31..));
-        let log = self.host.partition().map(|partition| ReceivedLog::new(id, partition.log.name(), revision));
+        let ids = mem::take(&mut offer.ids);
+        let log = self.host.partition().map(|partition| ReceivedLog::new(id, partition.log.name(), revision, ids));
         let first_offset = offer.offsets.as_ref().map(|offsets| offsets.start);
-        let pull = Pull { transfer: offer.transfer, after_index: 0, end_offset: first_offset.unwrap_or(0) };
+        let pull = Pull { transfer: offer.transfer, after_index: 0, end_offset: first_offset.unwrap_or(0), ids: None };
         let download = Box::new(Download { leader, offer, pull, log, segment_base: None, since_tick: node.ticks });
-        self.receiving.phase = if first_offset.is_some() {
-            self.replica.send(node, leader, Message::Pull(pull));
+        self.receiving.phase = Phase::Pulling(download);
+        match first_offset {
+            Some(_) => self.replica.send(node, leader, Message::Pull(pull)),
+            None => self.pull_ids(node),
+        }
+    }
+
+    /// Call when the segments are whole, and after each piece of the message ids.
+    fn pull_ids(&mut self, node: &mut Surroundings) {
+        let Phase::Pulling(mut download) = mem::take(&mut self.receiving.phase) else { unreachable!("it is pulling") };
+        download.pull.ids = download.log.as_ref().and_then(ReceivedLog::next_ids);
+        self.receiving.phase = if download.pull.ids.is_some() {
+            self.replica.send(node, download.leader, Message::Pull(download.pull));
             Phase::Pulling(download)
         } else {
             Phase::Pulled(download)
         };
+    }
+
+    pub(super) fn ids_came(&mut self, node: &mut Surroundings, pull: Pull, blocks: Bytes) {
+        if let Phase::Pulling(download) = &mut self.receiving.phase
+            && let Some(log) = download.log.take_if(|_| download.pull == pull)
+        {
+            let work = Work::ReceiveIds(log, blocks);
+            node.effects.errands.push(Errand { group: self.replica.id, ticket: pull.transfer, work });
+        }
     }
 
     pub(super) fn piece_came(
@@ -184,9 +206,7 @@ impl Group {
                 node.effects.errands.push(Errand { group, ticket: pull.transfer, work });
             }
             None if download.offer.offsets.as_ref().is_some_and(|offsets| offsets.end == pull.end_offset) => {
-                if let Phase::Pulling(download) = mem::take(&mut self.receiving.phase) {
-                    self.receiving.phase = Phase::Pulled(download);
-                }
+                self.pull_ids(node);
             }
             // Retention has overtaken the transfer.
             _ => self.receiving.abandon(node),
@@ -204,10 +224,13 @@ impl Group {
             (Phase::Pulling(download), Ok(())) if download.pull.transfer == ticket && download.log.is_none() => {
                 download.pull.end_offset = log.end_offset().unwrap_or(download.pull.end_offset);
                 (download.log, download.since_tick) = (Some(log), node.ticks);
-                self.replica.send(node, download.leader, Message::Pull(download.pull));
+                match download.pull.ids {
+                    Some(_) => self.pull_ids(node),
+                    None => self.replica.send(node, download.leader, Message::Pull(download.pull)),
+                }
             }
             (phase, written) => {
-                node.effects.deletions.extend(log.segment_ids());
+                node.effects.delete(log.file_ids());
                 if matches!(phase, Phase::Pulling(download) if download.pull.transfer == ticket) {
                     self.receiving.abandon(node);
                 }

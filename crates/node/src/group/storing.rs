@@ -4,8 +4,9 @@ use store::{GroupHandover, Place, StoredLog};
 
 use super::Group;
 use crate::{
-    context::Surroundings,
+    context::{Context, Surroundings},
     errand::{Done, Outcome},
+    partition::PartitionHost,
 };
 
 impl Group {
@@ -22,29 +23,35 @@ impl Group {
 
     /// None if the manifest has all that it needs.
     pub fn hand_over(&mut self, through_journal_file: u64) -> Option<GroupHandover> {
-        let (replica, log) = (&mut self.replica, self.host.partition().map(|partition| &partition.log));
+        let (replica, log) = (&mut self.replica, self.host.partition_mut().map(|partition| &mut partition.log));
         let is_due = replica.footprint.needs_handover(through_journal_file, replica.consensus.applied_index())
-            || log.is_some_and(|log| log.has_replaced())
+            || log.as_ref().is_some_and(|log| log.has_replaced())
             || self.receiving.awaits_checkpoint();
-        is_due.then(|| {
-            let unapplied: Vec<_> = replica.consensus.unapplied_through(through_journal_file).collect();
-            replica.footprint.hand_over(&unapplied);
-            self.receiving.hand_over();
-            GroupHandover {
-                group: replica.id,
-                state: self.host.checkpoint(&replica.consensus),
-                log: log.map(|log| log.hand_over(through_journal_file)),
-                unapplied,
-                void_through: replica.footprint.void_through,
-            }
+        is_due.then_some(())?;
+        let unapplied: Vec<_> = replica.consensus.unapplied_through(through_journal_file).collect();
+        replica.footprint.hand_over(&unapplied);
+        self.receiving.hand_over();
+        Some(GroupHandover {
+            group: replica.id,
+            log: log.map(|log| log.hand_over(through_journal_file)),
+            state: self.host.checkpoint(&replica.consensus),
+            unapplied,
+            void_through: replica.footprint.void_through,
         })
     }
 
     pub fn moved(&mut self, node: &mut Surroundings, through_journal_file: u64, stored: Option<&StoredLog>) {
         self.replica.footprint.moved(through_journal_file);
+        let is_sending_snapshot = self.is_sending_snapshot();
         if let (Some(partition), Some(stored)) = (self.host.partition_mut(), stored) {
             partition.log.moved(through_journal_file, stored);
-            node.effects.deletions.extend(partition.log.release_replaced(stored));
+            node.effects.delete(partition.log.release_replaced(stored));
+            // The follower still pulls the files that it was offered.
+            if !is_sending_snapshot {
+                node.effects.delete(partition.log.ids.release_replaced(&stored.ids));
+            }
+            partition.drop_unused_filters();
+            node.merges.consider(self.replica.id, &partition.log.ids);
         }
         self.checkpoint_is_durable(node);
     }
@@ -53,7 +60,15 @@ impl Group {
         match outcome {
             Outcome::ReadFor(follower, read) => self.was_read(node, (ticket, follower), read),
             Outcome::Received(log, written) => self.was_received(node, ticket, log, written),
+            Outcome::ReadIdsFor(follower, read) => self.ids_were_read(node, (ticket, follower), read),
+            Outcome::Searched(found) => self.on_partition(node, |partition, cx| partition.searched(cx, ticket, found)),
+            Outcome::Thinned(batch) => self.on_partition(node, |partition, cx| partition.thinned(cx, ticket, batch)),
+            Outcome::Merged(merged) => self.on_partition(node, |partition, cx| partition.merged(cx, merged)),
         }
+    }
+
+    pub(super) fn on_partition(&mut self, node: &mut Surroundings, act: impl FnOnce(&mut PartitionHost, &mut Context)) {
+        self.act(node, |host, cx| host.partition_mut().map(|partition| act(partition, cx)));
     }
 
     /// Until it has recovered, it may still list segments that were deleted before the node stopped.

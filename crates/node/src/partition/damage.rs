@@ -9,7 +9,7 @@ use super::PartitionHost;
 impl PartitionHost {
     /// Such a member gives up its leadership, and asks the next leader for a snapshot.
     pub fn needs_repair(&self) -> bool {
-        self.repairs_below > self.committed.start_offset()
+        self.repairs_below > self.committed.start_offset() || (self.repairs_ids && self.log.ids.is_damaged())
     }
 
     /// `Ok` if the plan was merely stale.

@@ -2,7 +2,9 @@
 
 mod compaction;
 mod damage;
+mod ids;
 mod reads;
+mod screening;
 mod writes;
 
 use std::{
@@ -13,12 +15,14 @@ use std::{
 pub use reads::{Fetched, Isolation, PartitionState, Watcher};
 use rules::{
     Refusal,
+    dedup::Timekeeper,
     partition::{Partition, PartitionFact, PartitionLeader, Succession, retention},
     settings::CleanupPolicy,
     transactions::Participant,
 };
+use screening::Screening;
 use store::{GroupId, Log, LogName, ReadFailure, SegmentSummary};
-pub use writes::Produce;
+pub use writes::{Produce, Written};
 
 use crate::{
     Reply, TopicView,
@@ -50,21 +54,27 @@ pub struct PartitionHost {
     leader: Option<PartitionLeader>,
     succession: Option<Succession>,
     vouching: Vouching<Produce>,
+    screening: Screening,
+    timekeeper: Option<Timekeeper>,
+    tick_due_ms: Option<i64>,
     watchers: Vec<Weak<dyn Watcher>>,
     /// Records below this offset were found damaged, and no other replica has them.
     damaged_below: i64,
     /// The same, where another replica has.
     repairs_below: i64,
+    /// Another replica can replace damaged message ids.
+    repairs_ids: bool,
     compaction_paused_until_ms: i64,
     is_pass_called_off: bool,
 }
 
 impl PartitionHost {
-    pub fn new(group: GroupId, topic: Arc<TopicView>, index: i32, restored: Restored<Partition>) -> Self {
+    pub fn new(group: GroupId, topic: Arc<TopicView>, index: i32, restored: Restored<Partition>, random: u64) -> Self {
         let topic_id = topic.topic.id;
         let mut log = Log::new(group, LogName { topic_id, partition: index }, restored.log);
+        log.ids.number_files_from(random);
         for entry in &restored.covered {
-            locate(&mut log, entry, fact_of(entry));
+            locate(&mut log, entry, fact_of(entry).as_ref());
         }
         let vouching = Vouching::new(Participant::Partition { topic: topic_id, index });
         let committed = restored.state;
@@ -76,9 +86,13 @@ impl PartitionHost {
             leader: None,
             succession: None,
             vouching,
+            screening: Screening::default(),
+            timekeeper: None,
+            tick_due_ms: None,
             watchers: Vec::new(),
             damaged_below: 0,
             repairs_below: 0,
+            repairs_ids: false,
             compaction_paused_until_ms: 0,
             is_pass_called_off: false,
         }
@@ -92,6 +106,7 @@ impl PartitionHost {
     pub fn refresh(&mut self, topic: &Arc<TopicView>, node: &mut Surroundings) {
         self.topic = topic.clone();
         self.drop_old_segments(node);
+        self.schedule_tick(node);
     }
 
     /// The log is the caller's to replace.
@@ -107,18 +122,27 @@ impl PartitionHost {
 
     pub fn apply(&mut self, cx: &mut Context, entry: &DurableEntry) {
         let fact = fact_of(entry);
-        locate(&mut self.log, entry, fact);
+        locate(&mut self.log, entry, fact.as_ref());
         if entry.payload.fact().is_none() {
             self.committed.begin_epoch(entry.term as i32);
         }
         let Some(fact) = fact else { return };
         let batch = entry.payload.batch_header();
-        self.committed.apply(&fact, batch.as_ref());
-        if let (Some(leader), Some(batch)) = (&mut self.leader, &batch) {
-            leader.settle(batch);
+        let id_change = self.committed.apply(&fact, batch.as_ref());
+        if let Some(leader) = &mut self.leader {
+            leader.settle_fact(&fact, batch.as_ref());
         }
-        if let PartitionFact::StartAdvanced(_) = fact {
-            self.drop_old_segments(cx.node);
+        match fact {
+            PartitionFact::StartAdvanced(_) => self.drop_old_segments(cx.node),
+            PartitionFact::Ticked(_) => {
+                self.timekeeper.iter_mut().for_each(Timekeeper::settle);
+                self.schedule_tick(cx.node);
+            }
+            _ => {}
+        }
+        if let Some(change) = id_change {
+            self.change_ids(cx.node, change);
+            self.schedule_tick(cx.node);
         }
         self.wake_watchers();
     }
@@ -126,16 +150,20 @@ impl PartitionHost {
     pub fn lead(&mut self, cx: &mut Context) {
         self.leader = Some(PartitionLeader::new(&self.committed, cx.leader_epoch()));
         self.succession = (cx.leader_epoch() > 1 && cx.has_other_voters()).then(|| Succession::new(cx.node.now_ms));
+        self.timekeeper = Some(Timekeeper::new(self.committed.window(), cx.node.steady_ms));
+        self.schedule_tick(cx.node);
     }
 
     pub fn follow(&mut self, cx: &mut Context) {
-        (self.leader, self.succession) = (None, None);
-        self.vouching.take_all().for_each(|produce| produce.refuse_as_follower(cx.node, cx.replica.id));
+        (self.leader, self.succession, self.timekeeper, self.tick_due_ms) = (None, None, None, None);
+        let waiting = self.screening.take_all().chain(self.vouching.take_all());
+        waiting.for_each(|produce| produce.refuse_as_follower(cx.node, cx.replica.id));
+        self.drop_unused_filters();
         self.wake_watchers();
     }
 
     fn drop_old_segments(&mut self, node: &mut Surroundings) {
-        node.effects.deletions.extend(self.log.drop_below(self.committed.start_offset()));
+        node.effects.delete(self.log.drop_below(self.committed.start_offset()));
     }
 
     fn wake_watchers(&mut self) {
@@ -179,13 +207,15 @@ impl PartitionHost {
     }
 
     pub fn next_deadline(&self) -> Option<i64> {
-        self.vouching.next_deadline()
+        [self.vouching.next_deadline(), self.screening.next_deadline(), self.tick_due_ms].into_iter().flatten().min()
     }
 
     pub fn meet_deadlines(&mut self, cx: &mut Context) {
         for vouched in self.vouching.timed_out(cx.node.now_ms) {
             self.vouched(cx, vouched);
         }
+        self.review_claims(cx);
+        self.keep_time(cx);
     }
 
     pub fn apply_retention(&mut self, cx: &mut Context) {
@@ -215,12 +245,13 @@ fn leading(leader: &mut Option<PartitionLeader>) -> &mut PartitionLeader {
 }
 
 /// Notes where an applied entry lies.
-fn locate(log: &mut Log, entry: &DurableEntry, fact: Option<PartitionFact>) {
-    let (Some(PartitionFact::Appended(append)), Some(batch)) = (fact, entry.payload.batch_header()) else {
+fn locate(log: &mut Log, entry: &DurableEntry, fact: Option<&PartitionFact>) {
+    let stored = entry.payload.batch_header();
+    let Some(((append, taken), batch)) = fact.and_then(|fact| fact.append(stored.as_ref())).zip(stored) else {
         return log.append(entry.index, entry.place, None);
     };
     if append.starts_segment {
-        log.start_segment(batch.base_offset);
+        log.start_segment(taken.base_offset);
     }
     log.append(entry.index, entry.place, Some((&batch, append.at_ms)));
 }

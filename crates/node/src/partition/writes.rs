@@ -4,32 +4,48 @@ use std::sync::Arc;
 
 use rules::{
     Refusal,
-    partition::{Appended, Decision, Marker, TransactionSerial, Write},
+    dedup::{Identified, Policy},
+    partition::{Appended, Decision, Dropped, Marker, Screened},
     transactions::ProducerIdentity,
 };
 use store::GroupId;
 use wire::{ErrorCode, batch::ValidBatch};
 
-use super::{PartitionHost, leading};
+use super::{
+    PartitionHost, leading,
+    screening::{Attempt, Obstacle},
+};
 use crate::{
     Connection, InTransaction, Reply,
     context::{Context, Surroundings},
+    errand::Work,
     vouching::{Released, Vouched},
 };
 
 pub struct Produce {
     pub batch: ValidBatch,
+    /// Set exactly if the topic deduplicates.
+    pub identified: Option<Identified>,
     /// Set exactly if the batch is transactional.
     pub transaction: Option<InTransaction>,
     /// acks=all, for which `min.insync.replicas` holds on top of the majority.
     pub wants_all_replicas: bool,
     pub connection: Arc<Connection>,
-    pub reply: Reply<Result<Appended, Refusal>>,
+    pub reply: Reply<Result<Written, Refusal>>,
+}
+
+#[derive(Debug)]
+pub struct Written {
+    pub appended: Appended,
+    /// Its sequence shows that the batch was stored before.
+    pub is_retry: bool,
+    /// The records whose message ids were stored before.
+    pub dropped: Vec<Dropped>,
 }
 
 impl Produce {
     /// Says nothing of what the log holds, so it need not wait for a commit that may never come.
-    fn refuse_for_now(self, node: &mut Surroundings, group: GroupId, refusal: Refusal) {
+    pub(super) fn refuse_for_now(self, node: &mut Surroundings, group: GroupId, refusal: Refusal) {
         self.connection.gaps().refused(group.0, &self.batch.header, &refusal, node.now_ms);
         node.effects.answers.push(Box::new(|| (self.reply)(Err(refusal))));
     }
@@ -38,71 +54,109 @@ impl Produce {
         let refusal = Refusal::new(ErrorCode::NOT_LEADER_OR_FOLLOWER, "this node does not lead the partition");
         self.refuse_for_now(node, group, refusal);
     }
+
+    fn answer(self, cx: &mut Context, outcome: Result<Written, Refusal>, replicas: usize) {
+        if outcome.is_ok() {
+            self.connection.gaps().stored(cx.replica.id.0, &self.batch.header);
+        }
+        let reply = self.reply;
+        if outcome.is_err() || replicas == cx.replica.consensus.members().majority() {
+            return cx.reply(reply, outcome);
+        }
+        let message = "a majority holds the records, but fewer replicas than min.insync.replicas";
+        let too_few = Err(Refusal::new(ErrorCode::NOT_ENOUGH_REPLICAS_AFTER_APPEND, message));
+        cx.answer_when_copied(replicas, Box::new(|is_copied| reply(if is_copied { outcome } else { too_few })));
+    }
 }
 
 impl PartitionHost {
     pub(super) fn produce(&mut self, cx: &mut Context, produce: Produce) {
-        match self.vouching.queue_of(produce.batch.header.producer_id) {
+        let producer_id = produce.batch.header.producer_id;
+        match self.screening.queue_of(&produce).or_else(|| self.vouching.queue_of(producer_id)) {
             Some(queue) => queue.push_back(produce),
-            None => self.decide(cx, produce, None),
+            None => self.decide(cx, Attempt::new(produce, None)),
         }
     }
 
-    fn decide(&mut self, cx: &mut Context, produce: Produce, vouched: Option<TransactionSerial>) {
-        let (group, now_ms) = (cx.replica.id, cx.node.now_ms);
+    /// Returns how many replicas must hold the write.
+    fn check_fitness(&self, cx: &Context, produce: &Produce) -> Result<usize, Refusal> {
         if self.damaged_below > self.committed.start_offset() {
             let message = "the partition holds damaged records: see the broker's log";
-            return produce.refuse_for_now(cx.node, group, Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, message));
+            return Err(Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, message));
+        }
+        let policy = Policy::of(&self.topic.settings);
+        if produce.identified.as_ref().map(|identified| &identified.policy) != policy.as_ref()
+            || self.committed.window().is_ahead_of(&policy, cx.node.view.catalog.generation())
+        {
+            return Err(Refusal::new(ErrorCode::NOT_ENOUGH_REPLICAS, "the settings for deduplication are changing"));
         }
         let (majority, in_sync) = (cx.replica.consensus.members().majority(), cx.replica.in_sync.len());
         let least_in_sync = (self.topic.settings.min_in_sync_replicas as usize).min(cx.replica.seat.voters.len());
         let needed = if produce.wants_all_replicas { majority.max(least_in_sync) } else { majority };
         if in_sync < needed {
             let message = format!("{in_sync} of the partition's replicas are in sync, and {needed} are needed");
-            return produce.refuse_for_now(cx.node, group, Refusal::new(ErrorCode::NOT_ENOUGH_REPLICAS, message));
+            return Err(Refusal::new(ErrorCode::NOT_ENOUGH_REPLICAS, message));
         }
-        let Produce { batch, transaction, connection, .. } = &produce;
-        let starts_at_zero = transaction.as_ref().is_some_and(|transaction| transaction.adds_itself);
-        self.succession.take_if(|succession| succession.is_over(now_ms));
-        let behind = connection.gaps().behind(group.0, &batch.header, now_ms);
-        let excuse = self
-            .succession
-            .as_ref()
-            .filter(|_| behind.is_none())
-            .and_then(|succession| succession.excuse(&batch.header));
-        let write = Write { batch, starts_at_zero, vouched, behind: behind.or_else(|| excuse.clone()) };
-        let outcome = match leading(&mut self.leader).write(&self.committed, write, &self.topic.settings, now_ms) {
-            Decision::Append(fact, header, appended) => {
-                cx.propose(&fact, Some((&header, batch.body.clone())));
-                Ok(appended)
-            }
-            Decision::Duplicate(appended) => Ok(appended),
-            Decision::Refused(refusal) if excuse.as_ref() == Some(&refusal) => {
-                self.succession.iter_mut().for_each(|succession| succession.excused(&batch.header));
-                return produce.refuse_for_now(cx.node, group, refusal);
-            }
-            Decision::Refused(refusal) => Err(refusal),
-            Decision::NeedsVouching => {
-                let transaction = transaction.clone().expect("a transactional batch names its transaction");
-                let producer = ProducerIdentity { id: batch.header.producer_id, epoch: batch.header.producer_epoch };
-                return self.vouching.ask(cx, transaction, producer, produce);
-            }
+        Ok(needed)
+    }
+
+    pub(super) fn decide(&mut self, cx: &mut Context, mut attempt: Attempt) {
+        let (group, now_ms) = (cx.replica.id, cx.node.now_ms);
+        let needed = match self.check_fitness(cx, &attempt.produce) {
+            Ok(needed) => needed,
+            Err(refusal) => return attempt.produce.refuse_for_now(cx.node, group, refusal),
         };
-        if outcome.is_ok() {
-            connection.gaps().stored(group.0, &batch.header);
+        let header = attempt.produce.batch.header;
+        self.succession.take_if(|succession| succession.is_over(now_ms));
+        let behind = attempt.produce.connection.gaps().behind(group.0, &header, now_ms);
+        let excuse =
+            self.succession.as_ref().filter(|_| behind.is_none()).and_then(|succession| succession.excuse(&header));
+        let screened = match self.screen(&mut attempt, behind.or_else(|| excuse.clone()), now_ms) {
+            Ok(screened) => screened,
+            Err(search) => return self.screening.wait(cx, attempt, Obstacle::Errand(Work::Search(search))),
+        };
+        let written = |appended, is_retry, dropped| Ok(Written { appended, is_retry, dropped });
+        let outcome = match screened {
+            Screened::Stored { fact, batch, appended, dropped } => {
+                cx.propose(&fact, Some((&batch.header, batch.body)));
+                written(appended, false, dropped)
+            }
+            Screened::NeedsThinning(positions) => {
+                let work = Work::Thin(attempt.produce.batch.clone(), positions);
+                return self.screening.wait(cx, attempt, Obstacle::Errand(work));
+            }
+            Screened::Claimed(refusal) => return self.screening.wait(cx, attempt, Obstacle::Claim(refusal)),
+            Screened::MustAbort(refusal) => return attempt.produce.refuse_for_now(cx.node, group, refusal),
+            Screened::Otherwise(Decision::Append(fact, header, appended)) => {
+                cx.propose(&fact, Some((&header, attempt.produce.batch.body.clone())));
+                written(appended, false, Vec::new())
+            }
+            Screened::Otherwise(Decision::Duplicate(appended)) => written(appended, true, Vec::new()),
+            Screened::Otherwise(Decision::Refused(refusal)) if excuse.as_ref() == Some(&refusal) => {
+                self.succession.iter_mut().for_each(|succession| succession.excused(&header));
+                return attempt.produce.refuse_for_now(cx.node, group, refusal);
+            }
+            Screened::Otherwise(Decision::Refused(refusal)) => Err(refusal),
+            Screened::Otherwise(Decision::NeedsVouching) => return self.ask_coordinator(cx, attempt.produce),
+        };
+        attempt.produce.answer(cx, outcome, needed);
+    }
+
+    fn ask_coordinator(&mut self, cx: &mut Context, produce: Produce) {
+        let header = &produce.batch.header;
+        let transaction = produce.transaction.clone().expect("a transactional batch names its transaction");
+        let producer = ProducerIdentity { id: header.producer_id, epoch: header.producer_epoch };
+        // Another connection may have asked while this write was being screened.
+        match self.vouching.queue_of(producer.id) {
+            Some(queue) => queue.push_back(produce),
+            None => self.vouching.ask(cx, transaction, producer, produce),
         }
-        if outcome.is_err() || needed == majority {
-            return cx.reply(produce.reply, outcome);
-        }
-        let message = "a majority holds the records, but fewer replicas than min.insync.replicas";
-        let too_few = Err(Refusal::new(ErrorCode::NOT_ENOUGH_REPLICAS_AFTER_APPEND, message));
-        cx.answer_when_copied(needed, Box::new(|is_copied| (produce.reply)(if is_copied { outcome } else { too_few })));
     }
 
     pub(super) fn vouched(&mut self, cx: &mut Context, vouched: Vouched) {
         let Some(Released { outcome, first, behind }) = self.vouching.release(vouched) else { return };
         match outcome {
-            Ok(serial) => self.decide(cx, first, Some(serial)),
+            Ok(serial) => self.decide(cx, Attempt::new(first, Some(serial))),
             Err(refusal)
                 if matches!(
                     refusal.code,

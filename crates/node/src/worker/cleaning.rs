@@ -1,9 +1,9 @@
-//! Answers the cleaner. Compaction is local to a replica, so nothing here waits for a commit.
+//! Answers the cleaner, and has message ids merged. Both are local to a replica, so nothing here waits for a commit.
 
 use store::GroupId;
 
 use super::Worker;
-use crate::{CleanerRequest, Reply, partition::PartitionHost};
+use crate::{CleanerRequest, Errand, Reply, errand::Work, partition::PartitionHost};
 
 impl Worker {
     pub(super) fn serve_cleaner(&mut self, request: CleanerRequest) {
@@ -26,7 +26,7 @@ impl Worker {
                     None => Some(swap.replacement.id()),
                 };
                 self.touch(id, |group, _| group.cancel_snapshots());
-                self.node.effects.deletions.extend(needless);
+                self.node.effects.delete(needless);
                 self.answer(reply, ());
             }
             CleanerRequest::Failed(id, segment, failure, reply) => {
@@ -36,6 +36,15 @@ impl Worker {
                         .for_each(|partition| partition.compaction_failed(cx, segment, &failure));
                 });
                 self.answer(reply, ());
+            }
+        }
+    }
+
+    pub(super) fn start_merge(&mut self) {
+        while let Some(group) = self.node.merges.next_turn() {
+            if let Some(merge) = self.partition(group).and_then(|partition| partition.log.ids.plan_merge()) {
+                self.node.merges.is_busy = true;
+                self.node.effects.errands.push(Errand { group, ticket: 0, work: Work::Merge(merge) });
             }
         }
     }

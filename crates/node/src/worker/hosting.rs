@@ -86,9 +86,9 @@ impl Worker {
     fn host_partitions(&mut self, topic: &Arc<TopicView>) {
         let recording = if self.node.cluster.info.is_some() { Recording::WithEntries } else { Recording::Never };
         for (index, placement) in (0..).zip(&topic.topic.partitions) {
-            let id = GroupId(placement.group);
+            let (id, random) = (GroupId(placement.group), self.node.random.u64(..));
             self.host(placement, recording, |restored| {
-                Host::Partition(Box::new(PartitionHost::new(id, topic.clone(), index, restored)))
+                Host::Partition(Box::new(PartitionHost::new(id, topic.clone(), index, restored, random)))
             });
             if let Some(partition) = self.groups.get_mut(&id).and_then(|group| group.host.partition_mut()) {
                 partition.refresh(topic, &mut self.node);
@@ -142,7 +142,8 @@ impl Worker {
         let Some(mut group) = self.groups.remove(&id) else { return };
         group.dismiss(&mut self.node);
         if let Some(partition) = group.host.partition_mut() {
-            self.node.effects.deletions.extend(partition.log.drop_below(i64::MAX));
+            self.node.effects.delete(partition.log.drop_below(i64::MAX));
+            self.node.effects.delete(partition.log.ids.files());
         }
         self.ticking.remove(&id);
         self.forgotten.insert(id);
@@ -150,7 +151,7 @@ impl Worker {
 
     fn discard(&mut self, id: GroupId, stored: RecoveredGroup) {
         let log = stored.checkpoint.and_then(|checkpoint| checkpoint.log).unwrap_or_default();
-        self.node.effects.deletions.extend(log.segment_ids());
+        self.node.effects.delete(log.file_ids());
         self.forgotten.insert(id);
     }
 }

@@ -18,6 +18,7 @@ use store::{GroupId, RecoveredGroup};
 use crate::{
     CONTROLLER, Cluster, Command, Effects, Event, Fault,
     context::{Context, Surroundings},
+    errand::{Done, Outcome},
     group::{Group, turn_away},
     host::Host,
     partition::PartitionHost,
@@ -87,6 +88,11 @@ impl Worker {
         }
     }
 
+    /// Call before each round of events, with a clock that never jumps.
+    pub fn pass_time(&mut self, steady_ms: i64) {
+        self.node.steady_ms = steady_ms;
+    }
+
     /// `now_ms` is the wall clock.
     pub fn handle(&mut self, event: Event, now_ms: i64) {
         self.node.now_ms = now_ms;
@@ -100,10 +106,15 @@ impl Worker {
             Event::Tick => self.tick(),
             Event::PeersChanged => self.peers_changed(),
             Event::Letter(letter) => self.letter(letter),
-            Event::Done(id, done) if self.groups.contains_key(&id) => {
-                self.touch(id, |group, node| group.done(node, *done))
-            }
-            Event::Done(_, done) => self.node.effects.deletions.extend(done.files()),
+            Event::Done(id, done) => self.done(id, *done),
+        }
+    }
+
+    fn done(&mut self, id: GroupId, done: Done) {
+        self.node.merges.is_busy &= !matches!(done.outcome, Outcome::Merged(_));
+        match self.groups.contains_key(&id) {
+            true => self.touch(id, |group, node| group.done(node, done)),
+            false => self.node.effects.delete(done.files()),
         }
     }
 
@@ -112,6 +123,7 @@ impl Worker {
         self.node.now_ms = now_ms;
         self.run_timers();
         self.settle();
+        self.start_merge();
         self.answer_collection();
         self.node.fault.take().map_or_else(|| Ok(mem::take(&mut self.node.effects)), Err)
     }

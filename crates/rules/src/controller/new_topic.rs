@@ -9,7 +9,8 @@ use wire::ErrorCode;
 use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, seats::Seats, topic_settings};
 use crate::{
     NodeId, Refusal,
-    settings::{Given, Settings},
+    dedup::{Partitioner, Policy},
+    settings::{Given, Scope, Settings},
 };
 
 const MAX_NAME_BYTES: usize = 249;
@@ -130,6 +131,7 @@ pub(super) fn added_partitions(
         return Err(Refusal::new(ErrorCode::INVALID_PARTITIONS, message));
     }
     check_partition_limit(added, catalog, settings)?;
+    check_keys_may_move(topic, settings)?;
     let first = &topic.partitions[0];
     let replicas = match assignments {
         Some(assignments) if assignments.len() != added => {
@@ -149,6 +151,19 @@ pub(super) fn added_partitions(
         }
     };
     Ok(new_groups(catalog, replicas))
+}
+
+fn check_keys_may_move(topic: &Topic, broker: &Settings) -> Result<(), Refusal> {
+    let policy = broker.with(Scope::Topic, &topic.settings).ok().and_then(|settings| Policy::of(&settings));
+    if policy.is_some_and(|policy| policy.partitioner != Partitioner::Any) {
+        let message = format!(
+            "{} deduplicates, and more partitions would send resends where their ids are not known. Create a new \
+             topic, or forget the ids by setting dedup.window.ms to 0 while you add them",
+            topic.name
+        );
+        return Err(Refusal::new(ErrorCode::POLICY_VIOLATION, message));
+    }
+    Ok(())
 }
 
 pub(super) fn new_groups(catalog: &Catalog, replicas: Vec<Vec<ReplicaId>>) -> Vec<Placement> {

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     ProducerEpoch, ProducerId, Refusal,
+    dedup::InFlight,
     settings::{CleanupPolicy, Settings, TimestampType},
 };
 
@@ -63,14 +64,15 @@ pub fn ended_while_verified() -> Refusal {
 /// Lives for one term. Every fact it returns must be proposed, in order.
 pub struct PartitionLeader {
     epoch: i32,
-    head: Head,
+    pub(super) head: Head,
     /// Only those with a write in flight.
-    producers: BTreeMap<ProducerId, Producer>,
+    pub(super) producers: BTreeMap<ProducerId, Producer>,
+    pub(super) ids: InFlight,
 }
 
 impl PartitionLeader {
     pub fn new(committed: &Partition, epoch: i32) -> Self {
-        Self { epoch, head: committed.head, producers: BTreeMap::new() }
+        Self { epoch, head: committed.head, producers: BTreeMap::new(), ids: InFlight::default() }
     }
 
     pub fn epoch(&self) -> i32 {
@@ -85,16 +87,35 @@ impl PartitionLeader {
         }
     }
 
-    fn producer<'a>(&'a self, committed: &'a Partition, id: ProducerId) -> Option<&'a Producer> {
+    pub(super) fn producer<'a>(&'a self, committed: &'a Partition, id: ProducerId) -> Option<&'a Producer> {
         self.producers.get(&id).or_else(|| committed.producers.get(&id))
     }
 
     pub fn write(&mut self, committed: &Partition, write: Write<'_>, settings: &Settings, now_ms: i64) -> Decision {
+        let batch = write.batch;
+        match self.admit(committed, write, settings) {
+            Ok(role) => {
+                let (header, appended) = self.stamp(batch, settings, now_ms);
+                let append = self.append(committed, &header, role, settings, now_ms);
+                Decision::Append(PartitionFact::Appended(append), header, appended)
+            }
+            Err(decision) => decision,
+        }
+    }
+
+    fn appended(&self, base_offset: i64, time: i64, settings: &Settings) -> Appended {
+        let log_append_time = (settings.timestamp_type == TimestampType::LogAppendTime).then_some(time);
+        Appended { base_offset, log_append_time, start_offset: self.head.start }
+    }
+
+    pub(super) fn stamp(&self, batch: &ValidBatch, settings: &Settings, now_ms: i64) -> (BatchHeader, Appended) {
+        let appended = self.appended(self.head.end, now_ms, settings);
+        (batch.stamp(appended.base_offset, self.epoch, appended.log_append_time), appended)
+    }
+
+    /// How the batch is to be appended, or what becomes of it instead.
+    pub(super) fn admit(&self, committed: &Partition, write: Write<'_>, settings: &Settings) -> Result<Role, Decision> {
         let header = &write.batch.header;
-        let stamps_time = settings.timestamp_type == TimestampType::LogAppendTime;
-        let start_offset = self.head.start;
-        let appended =
-            |base_offset, time| Appended { base_offset, log_append_time: stamps_time.then_some(time), start_offset };
         let known = self.producer(committed, header.producer_id);
         let verdict = match known {
             Some(producer) => producer.judge(header),
@@ -109,34 +130,28 @@ impl PartitionLeader {
         let serial = open.filter(|_| known.is_some_and(|producer| producer.epoch() == header.producer_epoch)).or(write
             .vouched
             .filter(|serial| open.is_none() && known.is_none_or(|producer| !producer.has_ended(*serial))));
-        let role = match (verdict, serial) {
+        Err(match (verdict, serial) {
             (Verdict::StaleEpoch, _) => {
                 let message = "the producer's epoch is below the one that this partition has seen";
-                return Decision::Refused(Refusal::new(ErrorCode::INVALID_PRODUCER_EPOCH, message));
+                Decision::Refused(Refusal::new(ErrorCode::INVALID_PRODUCER_EPOCH, message))
             }
             (_, None) if header.is_transactional() => {
-                return write.vouched.map_or(Decision::NeedsVouching, |_| Decision::Refused(ended_while_verified()));
+                write.vouched.map_or(Decision::NeedsVouching, |_| Decision::Refused(ended_while_verified()))
             }
             (Verdict::Duplicate(first), _) => {
-                return Decision::Duplicate(appended(first.base_offset, first.max_timestamp));
+                Decision::Duplicate(self.appended(first.base_offset, first.max_timestamp, settings))
             }
-            (Verdict::OutOfOrder { expected }, _) => {
-                return Decision::Refused(write.behind.unwrap_or_else(|| {
-                    let message =
-                        format!("sequence {} arrived where {} was expected", header.base_sequence, expected.0);
-                    Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, message)
-                }));
-            }
-            (Verdict::Append, Some(serial)) if header.is_transactional() => Role::InTransaction(serial),
+            (Verdict::OutOfOrder { expected }, _) => Decision::Refused(write.behind.unwrap_or_else(|| {
+                let message = format!("sequence {} arrived where {} was expected", header.base_sequence, expected.0);
+                Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, message)
+            })),
+            (Verdict::Append, Some(serial)) if header.is_transactional() => return Ok(Role::InTransaction(serial)),
             (Verdict::Append, _) if open.is_some() => {
                 let message = "the producer has a transaction open here, and this batch is not part of it";
-                return Decision::Refused(Refusal::new(ErrorCode::INVALID_TXN_STATE, message));
+                Decision::Refused(Refusal::new(ErrorCode::INVALID_TXN_STATE, message))
             }
-            (Verdict::Append, _) => Role::Plain,
-        };
-        let header = write.batch.stamp(self.head.end, self.epoch, stamps_time.then_some(now_ms));
-        let fact = self.append(committed, &header, role, settings, now_ms);
-        Decision::Append(fact, header, appended(header.base_offset, now_ms))
+            (Verdict::Append, _) => return Ok(Role::Plain),
+        })
     }
 
     /// The fact and the batch to propose, unless this marker is here already.
@@ -153,17 +168,18 @@ impl PartitionLeader {
         }
         let mut batch = batch::marker(producer_id, producer_epoch, commit, coordinator_epoch, now_ms);
         batch.header = batch.stamp(self.head.end, self.epoch, None);
-        Some((self.append(committed, &batch.header, Role::Marker { serial, commit }, settings, now_ms), batch))
+        let append = self.append(committed, &batch.header, Role::Marker { serial, commit }, settings, now_ms);
+        Some((PartitionFact::Appended(append), batch))
     }
 
-    fn append(
+    pub(super) fn append(
         &mut self,
         committed: &Partition,
         batch: &BatchHeader,
         role: Role,
         settings: &Settings,
         now_ms: i64,
-    ) -> PartitionFact {
+    ) -> Append {
         let append =
             Append { at_ms: now_ms, starts_segment: self.head.needs_new_segment(batch, settings, now_ms), role };
         self.head.append(&append, batch);
@@ -172,7 +188,7 @@ impl PartitionLeader {
             let as_committed = || committed.producers.get(&id).cloned().unwrap_or_default();
             self.producers.entry(id).or_insert_with(as_committed).apply(&append, batch);
         }
-        PartitionFact::Appended(append)
+        append
     }
 
     /// DeleteRecords, up to `offset` or else the high watermark. Also returns the start that results.

@@ -3,56 +3,39 @@
 mod aborted;
 pub mod compaction;
 mod epochs;
+mod fact;
 mod gaps;
 mod head;
 mod leader;
 mod producer;
 pub mod retention;
+mod screening;
 mod succession;
 
 use std::collections::BTreeMap;
 
 pub use aborted::{AbortedTransaction, AbortedTransactions};
 pub use epochs::LeaderEpochs;
+pub use fact::{Append, Emptied, PartitionFact, Role};
 pub use gaps::Gaps;
 use head::Head;
 pub use leader::{Appended, Decision, Marker, PartitionLeader, Write, ended_while_verified};
 pub use producer::Producer;
+pub use screening::{Dropped, Lookup, Screened, Thinned};
 use serde::{Deserialize, Serialize};
 pub use succession::Succession;
 use wire::batch::BatchHeader;
 
-use crate::ProducerId;
+use crate::{
+    ProducerId,
+    dedup::{IdChange, Window},
+};
 
 /// Numbers a coordinator shard's transactions from 1. Unlike an epoch it differs between two
 /// transactions under either protocol version, so a late marker can never end the wrong one.
 pub type TransactionSerial = u64;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PartitionFact {
-    /// Comes with a record batch, whose header tells the rest.
-    Appended(Append),
-    StartAdvanced(i64),
-    ProducersExpired {
-        idle_since_ms: i64,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Append {
-    pub at_ms: i64,
-    pub starts_segment: bool,
-    pub role: Role,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    Plain,
-    InTransaction(TransactionSerial),
-    Marker { serial: TransactionSerial, commit: bool },
-}
-
-/// What has committed.
+/// What has committed. An older checkpoint is read as if zeros followed it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Partition {
     head: Head,
@@ -63,6 +46,7 @@ pub struct Partition {
     epochs: LeaderEpochs,
     /// Like the start of `aborted`, it describes this replica's own segments and travels with them.
     compaction: compaction::Progress,
+    window: Window,
 }
 
 impl Partition {
@@ -70,9 +54,15 @@ impl Partition {
         self.epochs.begin(leader_epoch, self.head.end);
     }
 
-    pub fn apply(&mut self, fact: &PartitionFact, batch: Option<&BatchHeader>) {
+    /// Returns what the store's set of message ids must follow.
+    pub fn apply(&mut self, fact: &PartitionFact, stored: Option<&BatchHeader>) -> Option<IdChange> {
+        if let Some((append, batch)) = fact.append(stored) {
+            let ended = self.append(&append, &batch);
+            let PartitionFact::AppendedWithIds(_, ids) = fact else { return ended };
+            let claim = self.producers.get(&batch.producer_id).and_then(Producer::open_since);
+            return (!ids.is_empty()).then(|| self.window.add(ids, batch.base_offset..batch.end_offset(), claim));
+        }
         match *fact {
-            PartitionFact::Appended(append) => self.append(&append, batch.expect("an append comes with its batch")),
             PartitionFact::StartAdvanced(offset) => {
                 self.head.advance_start(offset);
                 self.aborted.forget_ended_before(offset);
@@ -80,14 +70,18 @@ impl Partition {
             PartitionFact::ProducersExpired { idle_since_ms } => {
                 self.producers.retain(|_, producer| !producer.is_idle_since(idle_since_ms));
             }
+            PartitionFact::Ticked(ref tick) => return self.window.tick(tick),
+            PartitionFact::Appended(_) | PartitionFact::AppendedWithIds(..) | PartitionFact::Emptied(..) => {}
         }
+        None
     }
 
-    fn append(&mut self, append: &Append, batch: &BatchHeader) {
+    /// Returns the end of a claim, if it is the marker of a transaction with message ids.
+    fn append(&mut self, append: &Append, batch: &BatchHeader) -> Option<IdChange> {
         self.head.append(append, batch);
         let producer_id = batch.producer_id;
         if producer_id < 0 {
-            return;
+            return None;
         }
         let producer = self.producers.entry(producer_id).or_default();
         let was_open = producer.open_since();
@@ -96,13 +90,16 @@ impl Partition {
             (None, Some(first_offset)) => drop(self.open_transactions.insert(first_offset, producer_id)),
             (Some(first_offset), None) => {
                 self.open_transactions.remove(&first_offset);
-                if matches!(append.role, Role::Marker { commit: false, .. }) {
+                let is_aborted = matches!(append.role, Role::Marker { commit: false, .. });
+                if is_aborted {
                     let transaction = AbortedTransaction { producer_id, first_offset };
                     self.aborted.add(transaction, batch.base_offset, self.first_open_or_end());
                 }
+                return self.window.end_transaction(first_offset, (!is_aborted).then_some(batch.base_offset));
             }
             _ => {}
         }
+        None
     }
 
     /// Call in the same step as the rewritten segments take the place of the old ones.
@@ -129,6 +126,10 @@ impl Partition {
 
     pub fn aborted(&self) -> &AbortedTransactions {
         &self.aborted
+    }
+
+    pub fn window(&self) -> &Window {
+        &self.window
     }
 
     pub fn epochs(&self) -> &LeaderEpochs {

@@ -3,11 +3,14 @@
 use super::{
     Definition, SettingError,
     value::{
-        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, Label, Only, TIMESTAMP_TYPE, TimestampType,
-        ValueType,
+        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, IdSources, Label, Only, PARTITIONER,
+        TIMESTAMP_TYPE, TimestampType, ValueType,
     },
 };
-use crate::groups::Assignor;
+use crate::{
+    dedup::{IdSource, Partitioner},
+    groups::Assignor,
+};
 use std::sync::LazyLock;
 
 macro_rules! settings {
@@ -114,6 +117,13 @@ settings! {
     /// Only `false`: a replica that lacks acknowledged records never leads.
     "unclean.leader.election.enable" | "unclean.leader.election.enable"
         => unclean_election: () = "false", Only(ValueType::Boolean, "false", "acknowledged records are never given up");
+
+    /// A record is dropped if one with its key and message id was committed within this time. 0 turns that off.
+    "semel.dedup.window.ms" | "dedup.window.ms" => dedup_window_ms: i64 = "0", 0..=LONG;
+    /// Where a record's message id is: `header:NAME`, in any letter case, or `key`.
+    "semel.dedup.id" | "dedup.id" => dedup_id: IdSource = "header:Idempotency-Key", IdSources;
+    /// How producers place a record with a message id: `murmur2`, `crc32`, `fnv1a`, or `any` for no check.
+    "semel.dedup.partitioner" | "dedup.partitioner" => dedup_partitioner: Partitioner = "murmur2", PARTITIONER;
 
     /// A partition forgets a producer that has not written for this long, by the broker's clock.
     "producer.id.expiration.ms" => producer_expiration_ms: i32 = "86400000", 1..=INT;

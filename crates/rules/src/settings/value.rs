@@ -2,7 +2,11 @@
 
 use std::{fmt::Debug, ops::RangeInclusive, str::FromStr};
 
-use crate::{controller::MAX_RACK_BYTES, groups::Assignor};
+use crate::{
+    controller::MAX_RACK_BYTES,
+    dedup::{IdSource, Partitioner},
+    groups::Assignor,
+};
 
 /// Numbered as in DescribeConfigs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -163,5 +167,23 @@ impl Accepts<Vec<Assignor>> for Assignors {
 
     fn show(&self, value: &Vec<Assignor>) -> String {
         value.iter().map(|assignor| assignor.name()).collect::<Vec<_>>().join(",")
+    }
+}
+
+pub const PARTITIONER: OneOf<Partitioner> = OneOf(ValueType::String, Partitioner::NAMES);
+
+pub struct IdSources;
+
+impl Accepts<IdSource> for IdSources {
+    fn value_type(&self) -> ValueType {
+        ValueType::String
+    }
+
+    fn parse(&self, text: &str) -> Result<IdSource, String> {
+        text.parse().map_err(|()| r#""key", or "header:" and a header's name"#.into())
+    }
+
+    fn show(&self, value: &IdSource) -> String {
+        value.to_string()
     }
 }

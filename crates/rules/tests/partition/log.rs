@@ -130,7 +130,7 @@ impl Log {
         let Batch { starts_at_zero, vouched, .. } = batch;
         let write = Write { batch: &batch.build(), starts_at_zero, vouched, behind: batch.behind };
         let decision = self.leader.write(&self.committed, write, &self.settings, self.now_ms);
-        if let Decision::Append(fact, header, _) = decision {
+        if let Decision::Append(fact, header, _) = decision.clone() {
             self.propose(fact, Some(header));
         }
         decision

@@ -1,16 +1,16 @@
 //! A data directory of each format, as the release that brought it left one after `kill -9`.
 //!
 //! A sample is never made again: whatever changes, it must go on opening. For a new format, run
-//! `cargo test -p semel --test broker make_a_sample -- --ignored` and add its number below.
+//! `cargo test --test broker make_a_sample -- --ignored` and add its number below.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use wire::messages::list_groups::ListGroupsRequest;
 
-use crate::{compaction, support::*};
+use crate::{compaction, deduplication::numbered, support::*};
 
-const FORMATS: [&str; 2] = ["1", "2"];
+const FORMATS: [&str; 3] = ["1", "2", "3"];
 /// The same is stored twice. The first has reached segments and checkpoints, and the second has not.
 const PLACES: [&str; 2] = ["moved", "journal"];
 const PRODUCER: Producer = Producer { id: 7, epoch: 0 };
@@ -55,7 +55,35 @@ fn make_a_sample() {
     copy(&semel.launcher.data(), &sample(&format_of(&semel)));
 }
 
+/// So few ids stay in the manifest, and so many get a file.
+const ID_COUNTS: [u32; 2] = [3, 200];
+
+fn store_ids(semel: &Semel, place: &str) {
+    for count in ID_COUNTS {
+        let lasting = ["retention.ms=-1", "dedup.window.ms=86400000"];
+        let partition = semel.create(new_topic(&format!("{count}-ids-{place}"), 1, &lasting));
+        for _whole_duplicate in [false, true] {
+            semel.produce(&partition, batch(&numbered(0..count))).unwrap();
+        }
+        let mut transactor = semel.transactor(Protocol::Second);
+        for (value, outcome) in [("#committed", Commit), ("#aborted", Abort)] {
+            semel.write(&mut transactor, &partition, &[value]);
+            semel.end(&mut transactor, outcome);
+        }
+    }
+}
+
+fn assert_ids_are_known(semel: &Semel, place: &str) {
+    for count in ID_COUNTS {
+        let partition = partition_named(semel, &format!("{count}-ids-{place}"));
+        let all = [numbered(0..count), vec!["#committed".into(), "#aborted".into()]].concat();
+        semel.produce(&partition, batch(&all)).unwrap();
+        assert_eq!(semel.read(&partition, Committed), all);
+    }
+}
+
 fn store_everything(semel: &Semel, place: &str) {
+    store_ids(semel, place);
     let partition = semel.create(new_topic(place, 1, &["retention.ms=-1"]));
     semel.produce(&partition, PRODUCER.batch(0, &["deleted", "plain"])).unwrap();
     semel.delete_records(&partition, 1).unwrap();
@@ -85,6 +113,9 @@ fn every_format_opens_whole() {
         assert_eq!(format_of(&semel), FORMATS[FORMATS.len() - 1]);
         assert_eq!(semel.read(&partition_named(&semel, "compacted"), Committed), ["b=1", "a=2", "end=1"]);
         for place in PLACES {
+            if format >= "3" {
+                assert_ids_are_known(&semel, place);
+            }
             let partition = partition_named(&semel, place);
             eventually("the open transaction has timed out", || semel.stable_offset(&partition) == 8);
             assert_eq!(semel.read(&partition, Committed), ["plain", "committed"]);

@@ -19,6 +19,7 @@
 mod cluster;
 mod compaction;
 mod conformance;
+mod deduplication;
 mod differences;
 #[cfg(target_os = "linux")]
 mod faults;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use node::Event;
-use store::{Handover, Mover, SegmentId};
+use store::{FileId, Handover, Mover};
 
 use super::{Engine, Mailbox};
 
@@ -18,7 +18,7 @@ pub enum Chore {
     Move,
     /// Segments were replaced, which the manifest must record before the old ones can go.
     Checkpoint,
-    Delete(Vec<SegmentId>),
+    Delete(Vec<FileId>),
     Stop,
 }
 
@@ -38,7 +38,7 @@ pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result
             match chore {
                 Chore::Move => {}
                 Chore::Checkpoint => owes_checkpoint = true,
-                Chore::Delete(segments) => mover.delete(&segments)?,
+                Chore::Delete(files) => mover.delete(&files)?,
                 Chore::Stop => return Ok(()),
             }
         }

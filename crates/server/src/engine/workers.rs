@@ -72,8 +72,10 @@ pub async fn run(engine: &Arc<Engine>, mut worker: Worker, mut inbox: UnboundedR
     let mut letters: Vec<Letter> = Vec::new();
     let mut alarm = pin!(sleep(Duration::ZERO));
     let mut alarm_ms = i64::MAX;
+    let started = Instant::now();
     loop {
         let now_ms = now_ms();
+        worker.pass_time(started.elapsed().as_millis() as i64);
         let mut gatherings = Vec::new();
         for Letter { event, gathering } in letters.drain(..) {
             worker.handle(event, now_ms);

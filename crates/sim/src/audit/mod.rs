@@ -12,7 +12,7 @@ use crate::{
     clients::{Shift, admin, reader::Reader, transactional::Instance},
     invariant::{Checked, require},
     machine::{Front, Machine},
-    scenario::{CLOCK_SKEW_MS, LONGEST_DELAY_MS, TRANSACTION_TIMEOUT_MS},
+    scenario::{CLOCK_SKEW_MS, LASTING_WINDOW_MS, LONGEST_DELAY_MS, TRANSACTION_TIMEOUT_MS},
     world::World,
 };
 
@@ -94,10 +94,12 @@ async fn read_whole(world: &World, reader: &mut Reader, partition: Partition) ->
             break;
         }
     }
+    world.history.borrow().check_ids_stored_once(partition, world.scenario.settings.dedup_window_ms)?;
     world.history.borrow().check_order(partition)
 }
 
-/// Waits until a disk holds no more segments of the partition than its log has. `reader` is none if it has no replica.
+/// Waits until a disk holds no more segments of the partition than its log has, and no forgotten ids.
+/// `reader` is none if it has no replica.
 async fn await_freed_files(
     world: &World,
     mut reader: Option<&mut Reader>,
@@ -113,12 +115,17 @@ async fn await_freed_files(
     };
     let prefix = format!("segments/{}-{}-", partition.topic.simple(), partition.index);
     let is_segment = |name: &String| name.starts_with(&prefix) && name.ends_with(".segment");
+    let is_ids = |name: &String| name.starts_with(&prefix) && name.ends_with(".ids");
+    let is_live = reader.is_some() && !world.history.borrow().extent(partition).is_deleted;
+    let may_have_ids = is_live && world.scenario.settings.dedup_window_ms == LASTING_WINDOW_MS;
     loop {
         let in_use = match &mut reader {
             Some(reader) => reader.link.insist(group, count).await.unwrap_or_default(),
             None => 0,
         };
-        if machine.disk.files().into_keys().filter(is_segment).count() <= in_use {
+        let names = Vec::from_iter(machine.disk.files().into_keys());
+        if names.iter().filter(|name| is_segment(name)).count() <= in_use && (may_have_ids || !names.iter().any(is_ids))
+        {
             return Ok(());
         }
         let is_in_time = world.runtime.now_ms() < deadline_ms;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use fastrand::Rng;
-use node::InTransaction;
+use node::{InTransaction, Written};
 use rules::{groups::Partition, transactions::ProducerIdentity};
 use wire::{ErrorCode, batch::ValidBatch};
 
@@ -44,11 +44,17 @@ impl Pipeline {
         }
     }
 
+    fn next_record(&mut self, partition: Partition) -> SentRecord {
+        let (random, history) = (&mut self.random, self.world.history.borrow());
+        let is_tombstone = random.u8(..5) == 0;
+        let id = (history.deduplicates && !is_tombstone && random.u8(..8) > 0).then(|| random.u32(..));
+        let repeated = (id.is_some() && random.u8(..4) == 0).then(|| history.any_identified(partition, random));
+        repeated.flatten().unwrap_or_else(|| SentRecord { key: random.u8(..KEYS), is_tombstone, id })
+    }
+
     fn next_batch(&mut self, partition: Partition, transaction: Option<TransactionId>) -> (BatchId, ValidBatch) {
+        let records: Vec<_> = (0..self.random.usize(1..4)).map(|_| self.next_record(partition)).collect();
         let random = &mut self.random;
-        let records: Vec<_> = (0..random.usize(1..4))
-            .map(|_| SentRecord { key: random.u8(..KEYS), is_tombstone: random.u8(..5) == 0 })
-            .collect();
         let next_sequence = self.next_sequences.entry(partition).or_default();
         let sequence = std::mem::replace(next_sequence, *next_sequence + records.len() as i32);
         self.world.history.borrow_mut().add_batch(SentBatch {
@@ -60,6 +66,7 @@ impl Pipeline {
             records,
             value_words: random.usize(..self.world.scenario.largest_value_bytes / 8),
             base_offset: None,
+            seen_ms: BTreeMap::new(),
         })
     }
 
@@ -88,7 +95,15 @@ impl Pipeline {
                 let mut history = self.world.history.borrow_mut();
                 self.world.trace(format_args!("batch {id} gets {answer:?}: {:?}", history.batch(id)));
                 match answer {
-                    Ok(offset) => history.batch_seen(id, offset).map(|()| self.world.reach(milestone))?,
+                    Ok(Written { appended, is_retry, dropped }) => {
+                        history.batch_seen(id, appended.base_offset).map(|()| self.world.reach(milestone))?;
+                        for index in (0..history.batch(id).records.len()).filter(|_| !is_retry) {
+                            match dropped.iter().any(|dropped| dropped.position == index as i32) {
+                                true => self.world.reach(Milestone::DuplicateDropped),
+                                false => history.record_seen(id, index, self.world.runtime.now_ms()),
+                            }
+                        }
+                    }
                     Err(code) if is_retriable(code) => {
                         last_error = Some(code);
                         unanswered.push(request);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rules::{groups::Partition, transactions::ProducerIdentity};
-use wire::batch::{BatchBuilder, BatchHeader, HEADER_BYTES, Record, ValidBatch};
+use wire::batch::{BatchBuilder, BatchHeader, Record, ValidBatch};
 
 use super::{History, Occupant, TransactionId};
 use crate::invariant::{Checked, require};
@@ -15,6 +15,8 @@ pub type BatchId = usize;
 pub struct SentRecord {
     pub key: u8,
     pub is_tombstone: bool,
+    /// Its message id. A tombstone has none.
+    pub id: Option<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +29,8 @@ pub struct SentBatch {
     pub records: Vec<SentRecord>,
     pub value_words: usize,
     pub base_offset: Option<i64>,
+    /// When each record was first known to be stored, by its index.
+    pub seen_ms: BTreeMap<usize, i64>,
 }
 
 impl SentBatch {
@@ -44,12 +48,13 @@ impl History {
             BatchBuilder::new().producer(producer_id, epoch, batch.sequence).transactional(batch.transaction.is_some());
         for (index, record) in batch.records.iter().enumerate() {
             let (value, label) = (batch.value(id, index), id.to_be_bytes());
-            builder.push(batch.timestamp, Some(&[record.key]), value.as_deref(), &[(b"batch", Some(&label))]);
+            let message_id = record.id.unwrap_or_default().to_be_bytes();
+            let headers = [(&b"batch"[..], Some(&label[..])), (b"Idempotency-Key", Some(&message_id))];
+            let headers = &headers[..1 + usize::from(record.id.is_some())];
+            builder.push(batch.timestamp, Some(&[record.key]), value.as_deref(), headers);
         }
         self.batches.push(batch);
-        let bytes = builder.finish();
-        let header = BatchHeader::parse(&bytes).expect("it was just built");
-        (id, ValidBatch { header, body: bytes.slice(HEADER_BYTES..) })
+        (id, ValidBatch::of_built(builder.finish()))
     }
 
     pub fn batch(&self, id: BatchId) -> &SentBatch {

@@ -3,6 +3,7 @@
 //! Knows nothing of the node's insides, and predicts no answer.
 
 mod batches;
+mod message_ids;
 mod pages;
 mod producers;
 mod survivors;
@@ -27,6 +28,7 @@ use crate::invariant::{Checked, require};
 pub struct History {
     pub producers: Producers,
     pub transactions: Transactions,
+    pub deduplicates: bool,
     topics: BTreeMap<Uuid, KnownTopic>,
     logs: BTreeMap<Partition, KnownLog>,
     batches: Vec<SentBatch>,

@@ -75,7 +75,7 @@ impl History {
         require!(NoAbortedRead, page_end <= readable_end.max(next), "{partition:?} was read past {readable_end}");
         require!(NothingLost, next < page_end || next >= readable_end, "{partition:?} has nothing at {next}");
 
-        let is_compacted = self.topics[&partition.topic].policy == Policy::Compact;
+        let has_gaps = self.deduplicates || self.topics[&partition.topic].policy == Policy::Compact;
         let mut consumed = Consumed::default();
         let mut upcoming_aborts = page.aborted.clone();
         let mut aborting = BTreeSet::new();
@@ -83,13 +83,13 @@ impl History {
         for batch in &page.batches {
             let (header, occupant, offsets) = self.decode(partition, batch)?;
             consumed.has_met_gap |= header.base_offset > next || (offsets.len() as i32) <= header.last_offset_delta;
-            require!(NothingLost, is_compacted || !consumed.has_met_gap, "{partition:?} skips records after {next}");
+            require!(NothingLost, has_gaps || !consumed.has_met_gap, "{partition:?} skips records after {next}");
             next = header.end_offset();
             let begun = upcoming_aborts.extract_if(.., |aborted| aborted.first_offset < next);
             aborting.extend(begun.map(|aborted| aborted.producer_id));
             match occupant {
-                // It stands where compaction has removed a segment's last batch.
-                Occupant::Marker { producer_id: -1, .. } if is_compacted => {}
+                // It stands where compaction has removed a segment's last batch, or for a batch of duplicates.
+                Occupant::Marker { producer_id: -1, .. } if has_gaps => {}
                 Occupant::Marker { producer_id, commit } => {
                     self.place(partition, header.base_offset, next, occupant)?;
                     if !commit {
@@ -101,6 +101,9 @@ impl History {
                 }
                 Occupant::Batch(id) => {
                     self.batch_seen(id, header.base_offset)?;
+                    offsets
+                        .iter()
+                        .for_each(|offset| self.record_seen(id, (offset - header.base_offset) as usize, now_ms));
                     let transaction = self.batches[id].transaction;
                     unended.entry(header.producer_id).or_default().extend(transaction);
                     let is_skipped = reads_committed && transaction.is_some() && aborting.contains(&header.producer_id);

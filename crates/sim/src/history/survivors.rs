@@ -15,8 +15,11 @@ impl History {
     pub fn check_survivors(&self, partition: Partition, left: Range<i64>, delivered: &BTreeSet<i64>) -> Checked {
         let batches = self.placed_batches(partition).map(|(offset, id)| (offset, &self.batches[id]));
         let committed = batches.filter(|(_, batch)| self.has_committed(batch) == Some(true));
-        let records = committed.flat_map(|(offset, batch)| (offset..).zip(&batch.records));
         let is_compacted = self.topics[&partition.topic].policy == Policy::Compact;
+        let records = committed.flat_map(|(offset, batch)| {
+            let is_stored = move |index: &usize| !self.may_be_duplicate(batch, *index, is_compacted || left.start > 0);
+            (0..batch.records.len()).filter(is_stored).map(move |index| (offset + index as i64, &batch.records[index]))
+        });
         let mut latest = BTreeMap::new();
         let mut keys_delivered = BTreeSet::new();
         for (offset, record) in records.filter(|(offset, _)| left.contains(offset)) {
@@ -33,7 +36,7 @@ impl History {
         Ok(())
     }
 
-    fn has_committed(&self, batch: &SentBatch) -> Option<bool> {
+    pub(super) fn has_committed(&self, batch: &SentBatch) -> Option<bool> {
         batch.transaction.map_or(Some(true), |id| self.transactions.outcome(id))
     }
 
@@ -41,7 +44,7 @@ impl History {
     fn may_have_unseen_tombstone(&self, partition: Partition, key: u8) -> bool {
         let is_in_doubt =
             |batch: &SentBatch| self.has_committed(batch).is_none_or(|has| has && batch.base_offset.is_none());
-        let tombstone = SentRecord { key, is_tombstone: true };
+        let tombstone = SentRecord { key, is_tombstone: true, id: None };
         self.batches
             .iter()
             .any(|batch| batch.partition == partition && is_in_doubt(batch) && batch.records.contains(&tombstone))

@@ -6,11 +6,12 @@ use std::{rc::Rc, sync::Arc};
 
 use node::{
     CONTROLLER, Client, Command, Connection, ControllerCommand, Fetched, InTransaction, Isolation, PartitionCommand,
-    PartitionState, Produce, Reply, ShardCommand, StageOffsets, TransactionRequest, View,
+    PartitionState, Produce, Reply, ShardCommand, StageOffsets, TransactionRequest, View, Written,
 };
 use rules::{
     Refusal,
     controller::{Outcome, Request},
+    dedup::{MAX_IDS_PER_REQUEST, Policy},
     groups::Partition,
     shard::Staging,
     transactions::{Participant, ProducerIdentity, TransactionalId},
@@ -71,15 +72,24 @@ impl Front {
         self.request(CONTROLLER, |reply| Command::Controller(ControllerCommand::Decide(request, reply))).await
     }
 
-    /// Returns the base offset.
-    pub async fn produce(&self, to: Partition, batch: ValidBatch, transaction: Option<InTransaction>) -> Answer<i64> {
+    pub async fn produce(
+        &self,
+        to: Partition,
+        batch: ValidBatch,
+        transaction: Option<InTransaction>,
+    ) -> Answer<Written> {
         let group = self.group_of(to).inspect_err(|_| {
             if self.view().catalog.nodes().len() > 1 {
                 self.connection.gaps().refused_as_unknown(&batch.header, self.process.now_ms());
             }
         })?;
+        let topic = self.view().topic(to.topic).expect("it has the partition").clone();
+        let place = (to.index as u32, topic.topic.partitions.len() as u32);
+        let identify = |policy: Policy| policy.identify(&batch, place, &mut { MAX_IDS_PER_REQUEST });
+        let identified = Policy::of(&topic.settings).map(|policy| identify(policy).expect("clients send safe ids"));
         let produce = |reply| Produce {
             batch,
+            identified,
             transaction,
             wants_all_replicas: true,
             connection: self.connection.clone(),
@@ -87,7 +97,7 @@ impl Front {
         };
         let command = |reply| Command::Partition(PartitionCommand::Produce(produce(reply)));
         let outcome = self.process.command(group, command).await.map_err(|_| ErrorCode::REQUEST_TIMED_OUT)?;
-        Ok(outcome.map_err(|refusal| refusal.code)?.base_offset)
+        outcome.map_err(|refusal| refusal.code)
     }
 
     pub async fn delete_records(&self, partition: Partition, below: i64) -> Answer<i64> {

@@ -35,6 +35,9 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
         let carries = handover.groups.iter().any(|group| !group.unapplied.is_empty());
         let voids = handover.groups.iter().any(|group| group.void_through.is_some());
         let has_moved = mover.run(files, handover, |moved| {
+            if moved.groups.iter().flat_map(|(_, log)| log).any(|log| log.ids.run_ids().next().is_some()) {
+                world.reach(Milestone::IdsWritten);
+            }
             let moved = Arc::new(moved);
             (0..process.mailboxes.len()).for_each(|worker| process.post(worker, Event::Moved(moved.clone())));
         })?;

@@ -12,7 +12,7 @@ use node::{
     handshake::{Doorkeeper, Hello},
 };
 use rules::{NodeId, controller::ReplicaId};
-use store::{Frame, GroupId, JournalFiles, Place, Reader, SegmentId, Store};
+use store::{FileId, Frame, GroupId, JournalFiles, Place, Reader, Store};
 use tokio::sync::{
     Notify,
     mpsc::{UnboundedSender, unbounded_channel},
@@ -46,7 +46,7 @@ pub struct Process {
     pub(super) view: RefCell<Arc<View>>,
     pub(super) mailboxes: Vec<UnboundedSender<Event>>,
     pub(super) unwritten: RefCell<Vec<Frame>>,
-    pub(super) undeleted: RefCell<Vec<SegmentId>>,
+    pub(super) undeleted: RefCell<Vec<FileId>>,
     pub(super) wants_next_file: Cell<bool>,
     pub(super) wants_checkpoint: Cell<bool>,
     pub(super) wake_journal: Notify,

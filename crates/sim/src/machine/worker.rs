@@ -13,6 +13,7 @@ pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedR
     let world = &process.world;
     let mut random = world.runtime.fork_random();
     loop {
+        worker.pass_time(world.runtime.now_ms());
         match worker.flush(process.now_ms()) {
             Ok(effects) => carry_out(&process, effects, &mut random).await,
             Err(fault) => return process.fail(Stop::Node(fault)),
@@ -22,6 +23,7 @@ pub async fn run(process: Rc<Process>, mut worker: Worker, mut inbox: UnboundedR
             world.take_turn(random.i64(0..=2) / 2, &mut random).await;
         }
         let more = std::iter::from_fn(|| inbox.try_recv().ok()).take(random.usize(..16));
+        worker.pass_time(world.runtime.now_ms());
         for event in first.flatten().into_iter().chain(more) {
             worker.handle(event, process.now_ms());
         }

@@ -84,7 +84,7 @@ fn entries_without_records_at_the_end_of_a_segment_are_found() {
 
 fn install(follower: &mut Owner, pieces: &[SegmentEntries]) -> Result<(), Error> {
     let (Store { reader, mover, files, .. }, log) = (&mut follower.store, &mut follower.groups[0].log);
-    let mut received = ReceivedLog::new(GROUP, log.name(), 5);
+    let mut received = ReceivedLog::new(GROUP, log.name(), 5, Default::default());
     pieces.iter().try_for_each(|piece| reader.rewriter().receive(&mut received, piece))?;
     log.replace_all(received);
     // The snapshot's start is past the old log, whose files recovery still needs.

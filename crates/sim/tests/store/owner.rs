@@ -108,7 +108,7 @@ impl Owner {
         if files.is_empty() {
             return Ok(false);
         }
-        let groups = (0..).zip(&self.groups).map(|(number, group)| GroupHandover {
+        let groups = (0..).zip(&mut self.groups).map(|(number, group)| GroupHandover {
             group: GroupId(number),
             state: [group.next_index.to_be_bytes(), group.term.to_be_bytes()].concat().into(),
             log: Some(group.log.hand_over(files.end - 1)),

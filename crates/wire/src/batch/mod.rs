@@ -1,6 +1,6 @@
 //! Record batches in message format 2: checking what producers send, and reading what is stored.
 //!
-//! Only a batch's header changes on the way to the log. Its records are rewritten by compaction alone.
+//! Only a batch's header changes on the way to the log. Its records are rewritten only to leave some out.
 
 mod builder;
 mod checksum;

@@ -1,10 +1,10 @@
-//! Makes a stored batch again with only some of its records.
+//! Makes a batch again with only some of its records.
 
 use std::ops::ControlFlow;
 
 use bytes::Bytes;
 
-use super::{BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, for_each_record};
+use super::{BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, ValidBatch, for_each_record};
 
 /// The batch with the records that `keep` accepts, at their offsets and with their times.
 ///
@@ -33,4 +33,14 @@ pub fn retain_records(
         return Err(BatchError::DecompressesTooLarge);
     }
     Ok(builder.finish())
+}
+
+impl ValidBatch {
+    /// Leaves gaps where the records at `positions` were. They rise, and leave at least one record.
+    pub fn without(&self, positions: &[i32]) -> Self {
+        let whole = [&self.header.to_bytes()[..], &self.body].concat();
+        let stays =
+            |record: &Record<'_>| positions.binary_search(&((record.offset - self.header.base_offset) as i32)).is_err();
+        Self::of_built(retain_records(&whole, None, stays).expect("a valid batch only shrinks"))
+    }
 }

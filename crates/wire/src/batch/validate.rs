@@ -32,6 +32,14 @@ pub struct ValidBatch {
 }
 
 impl ValidBatch {
+    /// For a batch that this crate has built.
+    pub fn of_built(batch: Bytes) -> Self {
+        Self {
+            header: BatchHeader::parse(&batch).expect("a built batch has a header"),
+            body: batch.slice(HEADER_BYTES..),
+        }
+    }
+
     /// The header to store in front of `body`.
     pub fn stamp(&self, base_offset: i64, leader_epoch: i32, log_append_time: Option<i64>) -> BatchHeader {
         // The checksum covers neither of these.

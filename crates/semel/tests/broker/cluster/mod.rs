@@ -3,6 +3,7 @@
 mod administration;
 mod catching_up;
 mod commands;
+mod deduplication;
 mod disks;
 mod failover;
 mod faults;

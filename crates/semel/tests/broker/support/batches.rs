@@ -1,6 +1,7 @@
 //! Record batches, honest and forged.
 //!
 //! Records have text values. One of the form `k=v` has the key `k`, and `k=` is its tombstone.
+//! What follows a `#` is also the message id.
 
 use std::ops::ControlFlow;
 
@@ -44,12 +45,13 @@ pub fn batch_at(timestamps: &[i64]) -> Bytes {
     builder.finish()
 }
 
-fn fill(mut builder: BatchBuilder, values: &[impl AsRef<str>]) -> Bytes {
+pub fn fill(mut builder: BatchBuilder, values: &[impl AsRef<str>]) -> Bytes {
     let now = now_ms();
     for value in values {
         let value = value.as_ref();
         let key = value.split_once('=').map(|(key, _)| key.as_bytes());
-        builder.push(now, key, (!value.ends_with('=')).then_some(value.as_bytes()), &[]);
+        let id = value.split_once('#').map(|(_, id)| (&b"Idempotency-Key"[..], Some(id.as_bytes())));
+        builder.push(now, key, (!value.ends_with('=')).then_some(value.as_bytes()), id.as_slice());
     }
     builder.finish()
 }

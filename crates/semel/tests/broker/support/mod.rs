@@ -19,7 +19,7 @@ mod writing;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-pub use batches::{Producer, batch, batch_at, forge, offsets_and_values};
+pub use batches::{Producer, batch, batch_at, fill, forge, offsets_and_values};
 pub use broker::{Broker, Semel};
 pub use client::{Client, Pending};
 #[cfg(target_os = "linux")]

@@ -1,10 +1,11 @@
 //! All that can be held against a Produce request without asking its partitions.
 
 use bytes::Bytes;
-use node::Connection;
+use node::{Connection, TopicView};
 use rules::{
     Refusal,
     controller::is_internal_topic,
+    dedup::{Identified, MAX_IDS_PER_REQUEST, Policy},
     settings::{Settings, TimestampType},
 };
 use store::GroupId;
@@ -29,8 +30,24 @@ const INLINE_COMPRESSED_BYTES: usize = 8 << 10;
 const INLINE_DECOMPRESSED_BYTES: usize = 128 << 10;
 const MAX_DECOMPRESSED_BYTES: usize = 1 << 30;
 
-type Unchecked = Result<(GroupId, Option<Bytes>, Limits), Refusal>;
-type Checked = Result<(GroupId, ValidBatch), Refused>;
+type Unchecked = Result<Sent, Refusal>;
+type Checked = Result<Fit, Refused>;
+
+/// One partition's records, and what they must meet.
+struct Sent {
+    group: GroupId,
+    records: Option<Bytes>,
+    limits: Limits,
+    policy: Option<Policy>,
+    /// The partition, and how many its topic has.
+    place: (u32, u32),
+}
+
+pub struct Fit {
+    pub group: GroupId,
+    pub batch: ValidBatch,
+    pub identified: Option<Identified>,
+}
 
 pub struct Refused {
     pub refusal: Refusal,
@@ -66,7 +83,9 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
                     peer.connection.gaps().refused_as_unknown(&header, now_ms);
                 }
             })?;
-            Ok((group, records, limits(&topic.clone()?.settings, version, now_ms)))
+            let TopicView { topic, settings } = &**topic.clone()?;
+            let (limits, policy) = (limits(settings, version, now_ms), Policy::of(settings));
+            Ok(Sent { group, records, limits, policy, place: (partition.index as u32, topic.partitions.len() as u32) })
         }));
     }
     let compressed_bytes: usize =
@@ -84,7 +103,7 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
         }
     };
     for (unchecked, checked) in unchecked.iter().zip(&checked) {
-        if let (Ok((group, Some(records), _)), Err(refused)) = (unchecked, checked) {
+        if let (Ok(Sent { group, records: Some(records), .. }), Err(refused)) = (unchecked, checked) {
             note_gap(&peer.connection, *group, records, &refused.refusal);
         }
     }
@@ -122,14 +141,17 @@ fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
 }
 
 fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checked> {
+    let mut id_allowance = MAX_IDS_PER_REQUEST;
     let validate = |unchecked: &Unchecked| {
-        let (group, records, limits) = unchecked.as_ref().map_err(Refusal::clone)?;
-        match batch::validate_within(records.clone(), limits, budget_bytes) {
-            Ok(batch) => Ok((*group, batch)),
-            Err(error) => {
-                Err(Refused { refusal: Refusal::new(error.code(), error.to_string()), record: error.record_index() })
-            }
-        }
+        let Sent { group, records, limits, policy, place } = unchecked.as_ref().map_err(Refusal::clone)?;
+        let batch = batch::validate_within(records.clone(), limits, budget_bytes).map_err(|error| Refused {
+            refusal: Refusal::new(error.code(), error.to_string()),
+            record: error.record_index(),
+        })?;
+        let identified = policy.clone().map(|policy| policy.identify(&batch, *place, &mut id_allowance)).transpose();
+        let identified =
+            identified.map_err(|record| Refused { refusal: record.refusal(), record: Some(record.position) })?;
+        Ok(Fit { group: *group, batch, identified })
     };
     unchecked.iter().map(validate).collect()
 }

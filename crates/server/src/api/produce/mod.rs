@@ -6,8 +6,8 @@ mod response;
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use check::{Refused, check};
-use node::{Command, InTransaction, PartitionCommand, Produce};
+use check::{Fit, Refused, check};
+use node::{Command, InTransaction, PartitionCommand, Produce, Written};
 use response::{add_leader_hints, partition_response};
 use rules::{Refusal, partition::Appended};
 use tokio::{
@@ -60,27 +60,29 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
     let mut request: ProduceRequest = wire::decode_request(version, body)?;
     let batches = check(peer, version, &mut request).await;
     let engine = &peer.broker.engine;
-    let admitted = engine.admit(bytes).await.map(|permit| Arc::new((permit, lease)));
+    let id_bytes: usize = batches.iter().flatten().flat_map(|fit| &fit.identified).map(|found| found.ids.bytes()).sum();
+    let admitted = engine.admit(bytes + id_bytes).await.map(|permit| Arc::new((permit, lease)));
     let adds_itself = version >= VERSIONS.adds_itself;
     let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
     let gathering = engine.gathering();
     let progress = batches.into_iter().map(|checked| match (checked, &admitted) {
         (Err(refused), _) => Progress::Done(Err(refused)),
-        (Ok((group, batch)), Err(refusal)) => {
+        (Ok(Fit { group, batch, .. }), Err(refusal)) => {
             peer.connection.gaps().refused(group.0, &batch.header, refusal, now_ms());
             Progress::Done(Err(refusal.clone().into()))
         }
-        (Ok((group, batch)), Ok(admission)) => {
+        (Ok(Fit { group, batch, identified }), Ok(admission)) => {
             Progress::Waiting(engine.ask_within(gathering.clone(), group, |reply| {
                 let admission = admission.clone();
                 Command::Partition(PartitionCommand::Produce(Produce {
                     transaction: transaction.clone().filter(|_| batch.header.is_transactional()),
                     batch,
+                    identified,
                     wants_all_replicas: request.acks == ALL_REPLICAS,
                     connection: peer.connection.clone(),
-                    reply: Box::new(|outcome| {
+                    reply: Box::new(|outcome: Result<Written, Refusal>| {
                         drop(admission);
-                        reply(outcome);
+                        reply(outcome.map(|written| written.appended));
                     }),
                 }))
             }))
