@@ -10,7 +10,7 @@ use rules::{
 use store::Identity;
 use tokio::sync::Semaphore;
 
-use crate::{Address, Config, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
+use crate::{Address, Config, duplicates::Duplicates, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
 const FETCH_MEMORY_BYTES: usize = 128 << 20;
@@ -28,6 +28,7 @@ pub struct Broker {
     pub request_memory: RequestMemory,
     pub fetch_memory: Arc<Semaphore>,
     pub read_ahead: Arc<ReadAhead>,
+    pub duplicates: Duplicates,
 }
 
 impl Broker {
@@ -48,6 +49,7 @@ impl Broker {
             request_memory: RequestMemory::new(&settings),
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
             read_ahead: Arc::default(),
+            duplicates: Duplicates::default(),
             settings,
             given_settings: config.settings.clone(),
         }

@@ -5,6 +5,8 @@
 
 mod connections;
 mod health;
+mod metrics;
+mod topics;
 
 use std::{sync::Arc, thread};
 
@@ -74,10 +76,12 @@ impl Drop for HttpPort {
 }
 
 fn routes(status: Arc<Status>) -> Router {
-    let paths = "Semel serves /health/live and /health/ready\n";
+    let paths = "Semel serves /health/live, /health/ready, /metrics and /api/topics/NAME/duplicates\n";
     Router::new()
         .route("/health/live", get(health::live))
         .route("/health/ready", get(health::ready))
+        .route("/metrics", get(metrics::scrape))
+        .route("/api/topics/{name}/duplicates", get(topics::duplicates))
         .fallback(move || async move { (StatusCode::NOT_FOUND, paths) })
         .layer(map_response(add_headers))
         .with_state(status)

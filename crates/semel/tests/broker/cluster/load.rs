@@ -82,7 +82,7 @@ pub fn under_load(cluster: &mut Cluster, faults: impl FnOnce(&mut Cluster, &Load
         assert_numbers(&router.read(partition, Committed), 0..count * PIPELINE);
     }
     let committed = (0..progress[3]).filter(|number| outcome_of(*number) == Commit);
-    assert_eq!(router.settled_offset(group, &shared[0]), committed.clone().max().unwrap().into());
+    assert_eq!(router.settled_offset(group, &shared[0]), i64::from(committed.clone().max().unwrap()));
     for partition in shared {
         // Past the limit of its hold, EndTxn is answered before the markers have landed.
         eventually("no transaction is open", || {
@@ -112,7 +112,7 @@ fn produce(mut router: Router, partition: &Partition, count: &AtomicI32, is_over
             let mut first_error = None;
             for (sequence, pending) in sequences.clone().zip(Vec::from_iter(sequences.clone().map(send))) {
                 match first_offset(client.try_receive(pending).ok()?) {
-                    Ok(offset) => assert_eq!(offset, sequence.into()),
+                    Ok(offset) => assert_eq!(offset, i64::from(sequence)),
                     Err(code) => {
                         assert_ne!(code, ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, "{sequence} after {first_error:?}");
                         first_error.get_or_insert(code);

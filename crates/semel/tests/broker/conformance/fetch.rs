@@ -92,7 +92,7 @@ fn a_fetch_with_nothing_to_return_waits_its_time() {
     let partition = broker.partition();
     let asked = Instant::now();
     let request = FetchRequest { max_wait_ms: 200, ..waiting(&[(&partition, 0)]) };
-    assert_eq!(base_offsets(&broker, &request), [[]]);
+    assert_eq!(base_offsets(&broker, &request), [NO_OFFSETS]);
     // Kafka's timer counts whole milliseconds.
     assert!(asked.elapsed() >= Duration::from_millis(198));
 }
@@ -128,7 +128,7 @@ fn a_fetch_waits_for_min_bytes_over_all_its_partitions() {
 fn an_error_in_any_partition_ends_the_wait() {
     let broker = Broker::start();
     let [quiet, out_of_range] = broker.partitions();
-    assert_eq!(base_offsets(&broker, &waiting(&[(&quiet, 0), (&out_of_range, 9)])), [[], []]);
+    assert_eq!(base_offsets(&broker, &waiting(&[(&quiet, 0), (&out_of_range, 9)])), [NO_OFFSETS; 2]);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn the_oldest_open_transaction_holds_back_everything_behind_it() {
         assert_eq!(fetched.base_offsets(), base_offsets);
     }
     for offset in 1..=4 {
-        assert_eq!(broker.fetch(&partition, offset, Committed).unwrap().base_offsets(), []);
+        assert_eq!(broker.fetch(&partition, offset, Committed).unwrap().base_offsets(), NO_OFFSETS);
     }
     assert_eq!((broker.stable_offset(&partition), broker.end_offset(&partition)), (1, 4));
 

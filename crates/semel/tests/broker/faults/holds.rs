@@ -44,7 +44,7 @@ impl Ending {
 fn a_held_request_is_decided_once_the_markers_have_landed() {
     let ending = Ending::begin();
     let (client, transactor) = (ending.connect(), &ending.transactor);
-    assert_eq!(client.fetch(&ending.written, 0, Committed).unwrap().base_offsets(), []);
+    assert_eq!(client.fetch(&ending.written, 0, Committed).unwrap().base_offsets(), NO_OFFSETS);
     let repeated = client.send(&transactor.end_request(Commit));
     assert!(client.is_silent());
     ending.finish();

@@ -19,7 +19,7 @@ fn a_write_and_its_resend_wait_for_the_sync_and_readers_see_neither() {
         assert!(writer.is_silent(), "acks={acks}");
         (writer, pending)
     });
-    assert_eq!(semel.fetch(&partition, 0, Uncommitted).unwrap().base_offsets(), []);
+    assert_eq!(semel.fetch(&partition, 0, Uncommitted).unwrap().base_offsets(), NO_OFFSETS);
     disk.end(Fault::StalledSync);
     assert_eq!(writes.map(|(writer, pending)| first_offset(writer.receive(pending))), [Ok(0), Ok(0)]);
     assert_eq!(semel.read(&partition, Uncommitted), ["a"]);

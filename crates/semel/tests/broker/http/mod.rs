@@ -1,4 +1,5 @@
 //! The HTTP port.
 
+mod duplicates;
 mod health;
 mod port;

@@ -40,6 +40,7 @@ pub use writing::{first_offset, produce_request};
 /// Generous, since only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 pub const NOTHING: [&str; 0] = [];
+pub const NO_OFFSETS: [i64; 0] = [];
 
 /// What a broker answers: a value, or an error code other than NONE.
 pub type Answer<T = ()> = Result<T, ErrorCode>;

@@ -9,6 +9,7 @@ use rules::{
     settings::{Settings, TimestampType},
 };
 use store::GroupId;
+use uuid::Uuid;
 use wire::{
     ErrorCode,
     batch::{self, BatchHeader, Limits, ValidBatch},
@@ -35,6 +36,7 @@ type Checked = Result<Fit, Refused>;
 
 /// One partition's records, and what they must meet.
 struct Sent {
+    topic_id: Uuid,
     group: GroupId,
     records: Option<Bytes>,
     limits: Limits,
@@ -44,6 +46,8 @@ struct Sent {
 }
 
 pub struct Fit {
+    pub topic_id: Uuid,
+    pub partition: i32,
     pub group: GroupId,
     pub batch: ValidBatch,
     pub identified: Option<Identified>,
@@ -85,7 +89,8 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
             })?;
             let TopicView { topic, settings } = &**topic.clone()?;
             let (limits, policy) = (limits(settings, version, now_ms), Policy::of(settings));
-            Ok(Sent { group, records, limits, policy, place: (partition.index as u32, topic.partitions.len() as u32) })
+            let place = (partition.index as u32, topic.partitions.len() as u32);
+            Ok(Sent { topic_id: topic.id, group, records, limits, policy, place })
         }));
     }
     let compressed_bytes: usize =
@@ -143,7 +148,7 @@ fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
 fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checked> {
     let mut id_allowance = MAX_IDS_PER_REQUEST;
     let validate = |unchecked: &Unchecked| {
-        let Sent { group, records, limits, policy, place } = unchecked.as_ref().map_err(Refusal::clone)?;
+        let Sent { topic_id, group, records, limits, policy, place } = unchecked.as_ref().map_err(Refusal::clone)?;
         let batch = batch::validate_within(records.clone(), limits, budget_bytes).map_err(|error| Refused {
             refusal: Refusal::new(error.code(), error.to_string()),
             record: error.record_index(),
@@ -151,7 +156,7 @@ fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checke
         let identified = policy.clone().map(|policy| policy.identify(&batch, *place, &mut id_allowance)).transpose();
         let identified =
             identified.map_err(|record| Refused { refusal: record.refusal(), record: Some(record.position) })?;
-        Ok(Fit { group: *group, batch, identified })
+        Ok(Fit { topic_id: *topic_id, partition: place.0 as i32, group: *group, batch, identified })
     };
     unchecked.iter().map(validate).collect()
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod response;
+mod tally;
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,6 +11,7 @@ use check::{Fit, Refused, check};
 use node::{Command, InTransaction, PartitionCommand, Produce, Written};
 use response::{add_leader_hints, partition_response};
 use rules::{Refusal, partition::Appended};
+use tally::{Sender, Tally};
 use tokio::{
     sync::oneshot::error::TryRecvError,
     time::{Instant, timeout_at},
@@ -64,6 +66,8 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
     let admitted = engine.admit(bytes + id_bytes).await.map(|permit| Arc::new((permit, lease)));
     let adds_itself = version >= VERSIONS.adds_itself;
     let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
+    let sender =
+        Arc::new(Sender { broker: peer.broker.clone(), client_id: header.client_id.clone(), host: peer.host.clone() });
     let gathering = engine.gathering();
     let progress = batches.into_iter().map(|checked| match (checked, &admitted) {
         (Err(refused), _) => Progress::Done(Err(refused)),
@@ -71,7 +75,8 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
             peer.connection.gaps().refused(group.0, &batch.header, refusal, now_ms());
             Progress::Done(Err(refusal.clone().into()))
         }
-        (Ok(Fit { group, batch, identified }), Ok(admission)) => {
+        (Ok(fit), Ok(admission)) => {
+            let (tally, Fit { group, batch, identified, .. }) = (Tally::new(&sender, &fit), fit);
             Progress::Waiting(engine.ask_within(gathering.clone(), group, |reply| {
                 let admission = admission.clone();
                 Command::Partition(PartitionCommand::Produce(Produce {
@@ -81,8 +86,15 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
                     wants_all_replicas: request.acks == ALL_REPLICAS,
                     connection: peer.connection.clone(),
                     reply: Box::new(|outcome: Result<Written, Refusal>| {
-                        drop(admission);
-                        reply(outcome.map(|written| written.appended));
+                        let appended = outcome.as_ref().map(|written| written.appended).map_err(Refusal::clone);
+                        let answer = || {
+                            drop(admission);
+                            reply(appended);
+                        };
+                        match outcome {
+                            Ok(written) => tally.count(written, answer),
+                            Err(_) => answer(),
+                        }
                     }),
                 }))
             }))
