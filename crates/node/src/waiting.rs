@@ -73,7 +73,7 @@ impl Waiting {
         }
     }
 
-    /// Its entries may yet commit under the next leader, or may not.
+    /// Its entries may yet commit, under this leader or the next, or may not.
     pub fn abandon(&mut self) {
         *self = Self { last_round: self.last_round, ..Self::default() };
     }

@@ -2,16 +2,18 @@
 
 use std::collections::VecDeque;
 
-use raft::eraftpb::{Entry, HardState, Message};
+use raft::eraftpb::{Entry, EntryType, HardState, Message};
 use rules::controller::ReplicaId;
 use store::{Frame, GroupId, Kind, Payload, Place};
 
 use super::{Consensus, RaftMessage, message::payload_of};
 
 /// When the journal is told how far the group has committed.
+///
+/// A change of members always waits for that, or a restart would bring back voters that are gone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Recording {
-    Never,
+    ForMembersOnly,
     /// At no extra sync. Recovery then keeps in memory only the records that a new leader may have to send.
     /// Only a fact without records, which may delete segments, waits as for `BeforeApplying`.
     WithEntries,
@@ -59,13 +61,12 @@ impl Persistence {
         }
     }
 
-    fn allows_applying(&self, entry: &Entry) -> bool {
-        let may_delete = match self.recording {
-            Recording::Never => false,
+    fn may_delete(&self, entry: &Entry) -> bool {
+        match self.recording {
+            Recording::ForMembersOnly => false,
             Recording::WithEntries => !entry.context.is_empty() && entry.data.is_empty(),
             Recording::BeforeApplying => true,
-        };
-        !may_delete || entry.index <= self.durable_commit
+        }
     }
 
     pub fn shrink(&mut self) {
@@ -103,7 +104,9 @@ impl Consensus {
     }
 
     pub(super) fn may_apply(&self, entry: &Entry) -> bool {
-        self.is_alone() || self.persistence.allows_applying(entry)
+        let changes_members = entry.entry_type == EntryType::EntryConfChange;
+        let needs_record = changes_members || (self.persistence.may_delete(entry) && !self.is_alone());
+        !needs_record || entry.index <= self.persistence.durable_commit
     }
 
     pub fn is_durable(&self) -> bool {

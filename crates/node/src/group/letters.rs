@@ -32,7 +32,8 @@ impl Group {
                 self.take_over = Some((from, term, message))
             }
             Message::Raft(message) => self.step(node, from, term, message),
-            Message::Sleep(index) if is_from_leader && index == consensus.last_index() => {
+            // Only a leader's going down wakes a follower, so one that is down already must not put it to sleep.
+            Message::Sleep(index) if is_from_leader && node.is_up(from) && index == consensus.last_index() => {
                 consensus.learn_commit(index, term);
                 self.sleep();
             }

@@ -5,6 +5,8 @@ mod letters;
 mod receiving;
 mod steering;
 mod storing;
+#[cfg(test)]
+mod tests;
 mod ticks;
 
 use std::mem;
@@ -28,6 +30,8 @@ use crate::{
 
 /// How long commands wait for an election, so that their refusal can name its winner.
 const HOLD_TICKS: u64 = 8;
+/// How long they wait in all, since a winner whose first entry cannot be stored never serves.
+const LONGEST_HOLD_TICKS: u64 = 20;
 
 pub struct Group {
     pub replica: Replica,
@@ -36,6 +40,8 @@ pub struct Group {
     reign: Option<Box<Reign>>,
     /// Commands that wait to see who will serve them.
     held: Vec<Command>,
+    /// Since the first of them, until the wait for a leader is over.
+    holding_since_tick: Option<u64>,
     /// The term and its leader, as last noticed.
     noticed: (u64, Option<ReplicaId>),
     leaderless_since_tick: u64,
@@ -62,6 +68,7 @@ impl Group {
             host,
             reign: None,
             held: Vec::new(),
+            holding_since_tick: None,
             leaderless_since_tick: node.ticks,
             stands_at_tick: None,
             asleep_at: None,
@@ -94,7 +101,10 @@ impl Group {
             _ => command,
         };
         match command {
-            command if !is_serving && self.holds_commands(node) => self.held.push(command),
+            command if !is_serving && self.holds_commands(node) => {
+                self.holding_since_tick.get_or_insert(node.ticks);
+                self.held.push(command);
+            }
             command if !is_serving => {
                 turn_away(node, self.replica.id, self.replica.consensus.leader().map(ReplicaId::node), command);
             }
@@ -106,9 +116,14 @@ impl Group {
     }
 
     fn holds_commands(&self, node: &Surroundings) -> bool {
+        let is_patient = self.holding_since_tick.is_none_or(|since| node.ticks < since + LONGEST_HOLD_TICKS);
+        self.replica.consensus.is_alone() || (is_patient && self.may_soon_serve(node))
+    }
+
+    fn may_soon_serve(&self, node: &Surroundings) -> bool {
         let consensus = &self.replica.consensus;
         let is_electing = consensus.leader().is_none() && node.ticks < self.leaderless_since_tick + HOLD_TICKS;
-        self.reign.is_some() || consensus.is_alone() || (consensus.is_voter() && is_electing)
+        self.reign.is_some() || (consensus.is_voter() && is_electing)
     }
 
     /// Queues its frames and packets, applies what has committed, and releases what waited for that.
@@ -158,6 +173,8 @@ impl Group {
             self.notice_role(node);
             self.review_seat();
             self.review_in_sync(node);
+            // A node that takes no peers has no ticks to make it stand later.
+            self.seek_leader(node);
         }
         has_changed_members
     }
@@ -165,6 +182,9 @@ impl Group {
     /// Returns whether any was served.
     fn review_held(&mut self, node: &mut Surroundings) -> bool {
         let is_serving = self.is_serving();
+        if is_serving || !self.may_soon_serve(node) {
+            self.holding_since_tick = None;
+        }
         if self.held.is_empty() || (!is_serving && self.holds_commands(node)) {
             return false;
         }

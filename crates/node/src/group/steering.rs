@@ -11,10 +11,11 @@ use crate::{
     cluster::Status,
     context::Surroundings,
     host::Host,
+    replica::Replica,
     seat::{Seat, Step},
 };
 
-/// A follower is in sync while it holds what had committed one or two of these periods ago.
+/// A follower is in sync while it holds what its leader had one or two of these periods ago.
 const SYNC_PERIOD_TICKS: u64 = 15;
 /// How long a handover waits for the answers that are under way, and how long it may take in all.
 const DRAIN_TICKS: u64 = 2;
@@ -32,7 +33,7 @@ pub struct Reign {
     has_served: bool,
     handover: Option<Handover>,
     hands_over_from_tick: u64,
-    /// What had committed at the start of the last period and of this one.
+    /// The last index at the start of the last period and of this one.
     marks: [u64; 2],
     next_mark_tick: u64,
     status_serial: u64,
@@ -53,8 +54,8 @@ impl Reign {
         self.is_serving && self.is_seated && self.feeds.is_empty()
     }
 
-    pub fn fall_asleep(&mut self, applied_index: u64) {
-        self.marks = [applied_index; 2];
+    pub fn fall_asleep(&mut self, last_index: u64) {
+        self.marks = [last_index; 2];
     }
 }
 
@@ -165,7 +166,13 @@ impl Group {
         let Some(reign) = &mut self.reign else { return };
         if node.ticks >= reign.next_mark_tick {
             reign.next_mark_tick = node.ticks + SYNC_PERIOD_TICKS;
-            reign.marks = [reign.marks[1], self.replica.consensus.applied_index()];
+            let Replica { consensus, in_sync, waiting, .. } = &mut self.replica;
+            let is_stuck = consensus.applied_index() < reign.marks[0] && in_sync.len() < consensus.members().majority();
+            // Writes that wait here keep those of the node's other partitions from being admitted.
+            if is_stuck && self.host.partition().is_some() {
+                waiting.abandon();
+            }
+            reign.marks = [reign.marks[1], consensus.last_index()];
         }
         if reign.handover.take_if(|handover| node.ticks >= handover.since_tick + HANDOVER_TICKS).is_some() {
             reign.hands_over_from_tick = node.ticks + HANDOVER_PAUSE_TICKS;

@@ -47,7 +47,7 @@ impl Worker {
         let catalog = &view.catalog;
         self.touch(CONTROLLER, |group, node| group.reseat(node, Seat::of(catalog, &catalog.controller())));
         for (number, placement) in (0..).zip(catalog.coordinator_shards()) {
-            self.host(placement, Recording::Never, |restored| {
+            self.host(placement, Recording::ForMembersOnly, |restored| {
                 Host::Shard(Box::new(ShardHost::new(number, restored.state)))
             });
         }
@@ -84,7 +84,8 @@ impl Worker {
     }
 
     fn host_partitions(&mut self, topic: &Arc<TopicView>) {
-        let recording = if self.node.cluster.info.is_some() { Recording::WithEntries } else { Recording::Never };
+        let recording =
+            if self.node.cluster.info.is_some() { Recording::WithEntries } else { Recording::ForMembersOnly };
         for (index, placement) in (0..).zip(&topic.topic.partitions) {
             let (id, random) = (GroupId(placement.group), self.node.random.u64(..));
             self.host(placement, recording, |restored| {
