@@ -53,9 +53,10 @@ impl Doorkeeper {
             return if is_lagging { Verdict::Answer(Answer::Later) } else { refused(self.other_nodes(hello, catalog)) };
         }
         match hello.purpose {
-            Purpose::Enrol => {
-                Verdict::Enrol(Request::Enrol { node: hello.node.clone(), replacing: catalog.directory_of(node) })
-            }
+            Purpose::Enrol => Verdict::Enrol(Request::Enrol {
+                node: hello.node.clone(),
+                earlier_directories: catalog.directory_count(node),
+            }),
             _ => Verdict::Answer(Answer::Welcome { cluster_id: self.cluster_id, by: self.me.node.id }),
         }
     }

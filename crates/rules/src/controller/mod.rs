@@ -84,7 +84,7 @@ impl Controller {
         match request {
             Request::NewProducerId => Ok(Outcome::ProducerId(self.new_producer_id())),
             Request::Register(info) => self.register(info, now.up).map(done),
-            Request::Enrol { node, replacing } => self.enrol(node, replacing, now.up).map(done),
+            Request::Enrol { node, earlier_directories } => self.enrol(node, earlier_directories, now.up).map(done),
             Request::Settled(groups) => {
                 self.settle(groups);
                 Ok(Outcome::Done)

@@ -44,11 +44,11 @@ impl Controller {
     pub(super) fn enrol(
         &mut self,
         info: NodeInfo,
-        replacing: Option<ReplicaId>,
+        earlier_directories: usize,
         up: &[ReplicaId],
     ) -> Result<(), Refusal> {
-        let present = self.catalog.directory_of(info.id.node());
-        if present.is_some_and(|present| present != info.id && Some(present) != replacing) {
+        let is_enrolled = self.catalog.nodes().contains(&info.id);
+        if !is_enrolled && self.catalog.directory_count(info.id.node()) != earlier_directories {
             return Err(Refusal::new(
                 ErrorCode::STALE_BROKER_EPOCH,
                 "another directory of this node has enrolled meanwhile",

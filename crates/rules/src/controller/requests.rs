@@ -50,11 +50,11 @@ pub enum Request {
     Settled(Vec<(u64, u64)>),
     /// Answered by the node, since the rules know nothing of Raft.
     DescribeQuorum,
-    /// Like `Register`, but only in place of the directory that the node had when it asked. A request may
-    /// outlive its process, and must not retire the directory of the next.
+    /// Like `Register`, but only if no other directory of the node has enrolled since it asked. A request may
+    /// outlive its process, and must neither retire the directory of the next nor undo its removal.
     Enrol {
         node: NodeInfo,
-        replacing: Option<ReplicaId>,
+        earlier_directories: usize,
     },
     AlterSettings {
         topic: String,

@@ -62,11 +62,25 @@ fn registering_is_idempotent_and_takes_a_new_address() {
 #[test]
 fn a_late_enrolment_does_not_retire_the_directory_that_enrolled_after_it() {
     let mut cluster = Cluster::of(2);
-    let mut enrol =
-        |directory, replacing| cluster.ask(Request::Enrol { node: info(3, directory), replacing }).map(drop);
-    assert_eq!([enrol(2, None), enrol(2, None), enrol(1, None)], [Ok(()), Ok(()), Err(E::STALE_BROKER_EPOCH)]);
-    assert_eq!(enrol(3, Some(info(3, 2).id)), Ok(()));
+    let mut enrol = |directory, earlier| cluster.ask(enrolment(directory, earlier)).map(drop);
+    assert_eq!([enrol(2, 0), enrol(2, 0), enrol(1, 0)], [Ok(()), Ok(()), Err(E::STALE_BROKER_EPOCH)]);
+    assert_eq!(enrol(3, 1), Ok(()));
     assert!(cluster.catalog.is_retired(info(3, 2).id));
+}
+
+#[test]
+fn a_late_enrolment_does_not_bring_back_a_node_that_was_removed_after_it() {
+    let mut cluster = Cluster::of(3);
+    cluster.remove(3).unwrap();
+    cluster.settle();
+    assert_eq!(cluster.catalog.directory_of(3), None);
+    assert_eq!(cluster.ask(enrolment(2, 0)).map(drop), Err(E::STALE_BROKER_EPOCH));
+    assert_eq!(cluster.ask(enrolment(2, 1)).map(drop), Ok(()));
+}
+
+/// Of node 3.
+fn enrolment(directory: u128, earlier_directories: usize) -> Request {
+    Request::Enrol { node: info(3, directory), earlier_directories }
 }
 
 #[test]

@@ -84,7 +84,12 @@ impl Catalog {
 
     /// Whether this is or ever was a node.
     pub fn has_known(&self, node: NodeId) -> bool {
-        self.nodes.iter().chain(&self.retired).any(|directory| directory.node() == node)
+        self.directory_count(node) > 0
+    }
+
+    /// How many it has ever enrolled with.
+    pub fn directory_count(&self, node: NodeId) -> usize {
+        self.nodes.iter().chain(&self.retired).filter(|directory| directory.node() == node).count()
     }
 
     pub fn is_founded(&self) -> bool {
