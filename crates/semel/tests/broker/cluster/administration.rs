@@ -21,6 +21,22 @@ fn new_partitions_are_led_and_in_the_quorum_every_node_votes() {
 }
 
 #[test]
+fn a_batch_behind_one_that_came_before_its_partition_is_not_out_of_order() {
+    let cluster = Cluster::start();
+    let ([first], client) = (cluster.partitions(1, &[]), cluster[1].client());
+    let (new, producer) = (first.sibling(1), cluster.router().idempotent_producer());
+    assert_eq!(client.produce(&new, producer.batch(0, &["a"])), Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION));
+    client.grow(&first.topic, 2, Some(&[&[1]])).unwrap();
+    assert_eq!(cluster.leader_of(&new), 1);
+
+    let behind = producer.batch(1, &["b"]);
+    assert_eq!(client.produce(&new, behind.clone()), Err(ErrorCode::NOT_LEADER_OR_FOLLOWER));
+    assert_eq!(client.new_connection().produce(&new, behind.clone()), Err(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER));
+    assert_eq!(client.produce(&new, producer.batch(0, &["a"])), Ok(0));
+    assert_eq!(client.produce(&new, behind), Ok(1));
+}
+
+#[test]
 fn a_partition_moves_with_its_records_and_a_move_to_a_dead_node_can_be_cancelled() {
     let mut cluster = Cluster::start();
     let ([partition], mut router) = (cluster.partitions(1, &[]), cluster.router());

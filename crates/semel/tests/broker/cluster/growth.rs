@@ -71,6 +71,24 @@ fn a_node_is_added_and_another_removed_under_load() {
 }
 
 #[test]
+fn a_cluster_that_has_shrunk_to_one_node_runs_without_a_peer_port() {
+    let mut cluster = Cluster::start();
+    let ([partition], mut router) = (cluster.partitions(-1, &[]), cluster.router());
+    let mut open = router.transactor(Protocol::Second);
+    router.write(&open, &partition, "open");
+    remove_node(&mut cluster, 3);
+    remove_node(&mut cluster, 2);
+    cluster[1].kill();
+    cluster[1].flags.clear();
+    cluster[1].resume();
+
+    let mut router = cluster.router();
+    router.end(&mut open, Commit);
+    router.append(&partition, &["alone"]);
+    assert_eq!(router.read(&partition, Committed), ["open", "alone"]);
+}
+
+#[test]
 fn a_sole_replica_moves_with_its_records_and_producers() {
     let cluster = Cluster::start();
     let ([partition], mut router) = (cluster.partitions(1, &[]), cluster.router());
