@@ -11,7 +11,7 @@ use crate::{
     support::{Desk, closed_port},
 };
 
-const MODES: [&str; 3] = ["plain", "idempotent", "transactional"];
+const MODES: [&str; 4] = ["plain", "idempotent", "transactional", "dedup"];
 
 /// None until that mode has stored one.
 fn first_batch(host: &Host, mode: &str) -> Option<BatchHeader> {

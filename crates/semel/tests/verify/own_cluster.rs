@@ -10,7 +10,7 @@ fn three_nodes_pass_under_every_fault_and_the_history_gives_the_same_report() {
         assert!(desk.reported(count) > 0, "{count}");
     }
     let report = desk.read("report.json");
-    for workload in ["idempotent", "transactional"] {
+    for workload in ["idempotent", "transactional", "dedup"] {
         assert!(report.contains(&format!("\"{workload}\": {{")), "{report}");
     }
     assert!(desk.read("report.html").contains("<svg"));

@@ -27,7 +27,8 @@ use crate::{
 };
 
 const STEP: Duration = Duration::from_millis(50);
-const LONGEST_WARM_UP: Duration = Duration::from_secs(45);
+/// A new Kafka first makes the topics of its coordinators.
+const LONGEST_WARM_UP: Duration = Duration::from_secs(90);
 const LONGEST_WIND_DOWN: Duration = Duration::from_secs(15);
 /// Enough to end the open transactions.
 const WIND_DOWN_IF_INTERRUPTED: Duration = Duration::from_secs(3);
@@ -62,7 +63,7 @@ impl Trial<'_> {
     }
 
     /// The clock starts when every workload is under way, so that a short run's faults have something to hit.
-    fn warm_up(&self) -> bool {
+    fn warm_up(&mut self) -> bool {
         let counters = &self.stage.counters;
         let is_idle = |workload: &Workload| match workload {
             Workload::Transactional => counters.processed.load(Relaxed) == 0,
@@ -78,6 +79,7 @@ impl Trial<'_> {
             if self.must_stop() {
                 return false;
             }
+            self.progress.update(|| format!("Waiting for {idle} to get going"));
             thread::sleep(STEP);
         }
         true
