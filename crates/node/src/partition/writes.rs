@@ -47,6 +47,10 @@ impl Produce {
     /// Says nothing of what the log holds, so it need not wait for a commit that may never come.
     pub(super) fn refuse_for_now(self, node: &mut Surroundings, group: GroupId, refusal: Refusal) {
         self.connection.gaps().refused(group.0, &self.batch.header, &refusal, node.now_ms);
+        self.refuse_at_once(node, refusal);
+    }
+
+    fn refuse_at_once(self, node: &mut Surroundings, refusal: Refusal) {
         node.effects.answers.push(Box::new(|| (self.reply)(Err(refusal))));
     }
 
@@ -126,7 +130,8 @@ impl PartitionHost {
                 return self.screening.wait(cx, attempt, Obstacle::Errand(work));
             }
             Screened::Claimed(refusal) => return self.screening.wait(cx, attempt, Obstacle::Claim(refusal)),
-            Screened::MustAbort(refusal) => return attempt.produce.refuse_for_now(cx.node, group, refusal),
+            // The client gives this batch up, so the gap is its own. librdkafka keeps its epoch until it is told of it.
+            Screened::MustAbort(refusal) => return attempt.produce.refuse_at_once(cx.node, refusal),
             Screened::Otherwise(Decision::Append(fact, header, appended)) => {
                 cx.propose(&fact, Some((&header, attempt.produce.batch.body.clone())));
                 written(appended, false, Vec::new())

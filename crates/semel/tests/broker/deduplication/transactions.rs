@@ -59,6 +59,9 @@ fn of_two_transactions_that_want_each_others_ids_one_is_told_to_abort() {
     };
     assert_eq!(wanted(&lower, "lower#2"), Err(ErrorCode::NOT_ENOUGH_REPLICAS));
     assert_eq!(wanted(&higher, "higher#1"), Err(ErrorCode::TRANSACTION_ABORTABLE));
+    // A client that went on counting must hear that, or each of its next transactions would be aborted too.
+    let next = semel.call(&higher.produce_request(&[&partition], 2, &["higher#3"]));
+    assert_eq!(first_offset(next), Err(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER));
     semel.end(&mut higher, Abort);
     eventually("the id is free", || wanted(&lower, "lower#2").is_ok());
     semel.end(&mut lower, Commit);
