@@ -3,7 +3,13 @@
 //! Produce requests overlap, so that they share syncs. Any other waits for those before it, and
 //! holds up those after it, as in Kafka.
 
-use std::{collections::VecDeque, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    net::SocketAddr,
+    pin::pin,
+    sync::{Arc, Once},
+    time::Duration,
+};
 
 use node::Connection;
 use tokio::{
@@ -55,7 +61,13 @@ pub async fn serve(
         output: Output::default(),
         produces: VecDeque::new(),
         idle_limit: if idle_ms < 0 { Duration::MAX } else { millis(idle_ms) },
-        peer: Peer { broker, connection, host: format!("/{}", client.ip().to_canonical()).into(), advertised },
+        peer: Peer {
+            broker,
+            connection,
+            host: format!("/{}", client.ip().to_canonical()).into(),
+            advertised,
+            logs_refusal: Once::new(),
+        },
     };
     let Err(reason) = session.run(stopping.clone()).await;
     session.peer.connection.close();

@@ -25,7 +25,11 @@ mod time_search;
 mod topic_pages;
 mod transactions;
 
-use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    ops::RangeInclusive,
+    sync::{Arc, Once},
+};
 
 use bytes::Bytes;
 use node::Connection;
@@ -61,6 +65,8 @@ pub struct Peer {
     pub host: Arc<str>,
     /// This node's, as that client can reach it.
     pub advertised: Address,
+    /// Keeps a client that goes on sending unfit records from filling the log.
+    pub logs_refusal: Once,
 }
 
 pub struct Call<'a> {

@@ -108,8 +108,14 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
         }
     };
     for (unchecked, checked) in unchecked.iter().zip(&checked) {
-        if let (Ok(Sent { group, records: Some(records), .. }), Err(refused)) = (unchecked, checked) {
+        if let (Ok(Sent { topic_id, group, records: Some(records), policy, .. }), Err(refused)) = (unchecked, checked) {
             note_gap(&peer.connection, *group, records, &refused.refusal);
+            if let Some(found) = view.topic(*topic_id).filter(|_| policy.is_some() && refused.record.is_some()) {
+                // librdkafka shows its users only the code, and the cure is in the message.
+                let (topic, client, cause) =
+                    (&found.topic.name, peer.host.trim_start_matches('/'), &refused.refusal.message);
+                peer.logs_refusal.call_once(|| tracing::warn!(topic, client, "refusing a batch, because {cause}"));
+            }
         }
     }
     checked
