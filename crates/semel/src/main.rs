@@ -6,6 +6,7 @@ mod cluster;
 mod interrupt;
 mod proxy;
 mod serve;
+mod sink;
 mod tether;
 mod verify;
 
@@ -36,6 +37,8 @@ enum Command {
     Cluster(cluster::Cluster),
     /// Abuse a cluster, and judge whether every record took effect exactly once
     Verify(verify::Verify),
+    /// Store each record of a topic once in PostgreSQL or SQLite
+    Sink(sink::Sink),
     /// Stand before a cluster, and give its clients lost acknowledgements, delays and cuts
     Proxy(proxy::Proxy),
     /// Measure what idempotence, transactions and deduplication cost on a cluster
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Command::Serve(serve) => serve.run(),
         Command::Cluster(cluster) => cluster.run(),
         Command::Verify(verify) => verify.run(),
+        Command::Sink(sink) => sink.run(),
         Command::Proxy(proxy) => proxy.run(),
         Command::Bench(bench) => bench.run(),
         Command::Tether(tether) => tether.run(),
