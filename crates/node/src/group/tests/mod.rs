@@ -23,7 +23,7 @@ fn a_leader_that_cannot_begin_to_serve_turns_commands_away() {
     assert!(trio.0[0].group.replica.consensus.is_leader());
     let held = trio.0[0].produce();
     trio.run(LONGEST_HOLD_TICKS - 1);
-    assert_eq!(held.try_recv(), Err(TryRecvError::Empty));
+    assert_eq!(held.try_recv().unwrap_err(), TryRecvError::Empty);
     trio.run(1);
     assert_eq!(held.try_recv().unwrap().unwrap_err().code, ErrorCode::NOT_LEADER_OR_FOLLOWER);
     trio.0[0].produce();
@@ -33,7 +33,7 @@ fn a_leader_that_cannot_begin_to_serve_turns_commands_away() {
     trio.run(1);
     let served = trio.0[0].produce();
     trio.run(1);
-    assert_eq!(served.try_recv().unwrap().unwrap().base_offset, 0);
+    assert_eq!(served.try_recv().unwrap().unwrap().appended.base_offset, 0);
 }
 
 #[test]
@@ -42,9 +42,9 @@ fn a_leader_whose_followers_take_no_records_lets_go_of_its_writes_and_refuses_mo
     trio.0[1..].iter_mut().for_each(|follower| follower.takes_records = false);
     let stuck = trio.0[0].produce();
     trio.run(25);
-    assert_eq!(stuck.try_recv(), Err(TryRecvError::Empty));
+    assert_eq!(stuck.try_recv().unwrap_err(), TryRecvError::Empty);
     trio.run(25);
-    assert_eq!(stuck.try_recv(), Err(TryRecvError::Disconnected));
+    assert_eq!(stuck.try_recv().unwrap_err(), TryRecvError::Disconnected);
     let refused = trio.0[0].produce();
     trio.run(1);
     assert_eq!(refused.try_recv().unwrap().unwrap_err().code, ErrorCode::NOT_ENOUGH_REPLICAS);
@@ -53,7 +53,7 @@ fn a_leader_whose_followers_take_no_records_lets_go_of_its_writes_and_refuses_mo
     trio.run(2);
     let served = trio.0[0].produce();
     trio.run(1);
-    assert_eq!(served.try_recv().unwrap().unwrap().base_offset, 1);
+    assert_eq!(served.try_recv().unwrap().unwrap().appended.base_offset, 1);
 }
 
 fn propose_voters(leader: &mut Member, nodes: &[i32]) -> Members {

@@ -9,7 +9,6 @@ use std::{
 use rules::{
     NodeId, Refusal,
     controller::{Placement, ReplicaId, Topic},
-    partition::Appended,
     settings::Settings,
 };
 use store::{Frame, GroupId, Identity, Kind, Place, RecoveredEntry, RecoveredGroup};
@@ -17,7 +16,7 @@ use uuid::Uuid;
 use wire::batch::{BatchBuilder, BatchHeader, HEADER_BYTES, ValidBatch};
 
 use crate::{
-    Cluster, Command, Dispatch, Event, Packet, PartitionCommand, Produce, TopicView,
+    Cluster, Command, Dispatch, Event, Packet, PartitionCommand, Produce, TopicView, Written,
     consensus::Recording,
     context::Surroundings,
     group::Group,
@@ -58,7 +57,7 @@ impl Member {
         let (me, seat) = (member_on(node_id), Seat::of(&node.view.catalog, &topic.topic.partitions[0]));
         let origin = Origin { id: GROUP, me, first_voters: Some(voters), seat, recording };
         let (replica, restored) = Replica::restore(origin, stored).unwrap();
-        let host = Host::Partition(Box::new(PartitionHost::new(GROUP, topic, 0, restored)));
+        let host = Host::Partition(Box::new(PartitionHost::new(GROUP, topic, 0, restored, 0)));
         let (group, unwritten) = (Group::new(replica, host, &mut node), VecDeque::new());
         let mut member =
             Self { group, node, stalls_at: |_| false, takes_records: true, journal: Vec::new(), unwritten };
@@ -83,12 +82,13 @@ impl Member {
         self.group.handle(&mut self.node, Command::Partition(command));
     }
 
-    pub fn produce(&mut self) -> mpsc::Receiver<Result<Appended, Refusal>> {
+    pub fn produce(&mut self) -> mpsc::Receiver<Result<Written, Refusal>> {
         let bytes = BatchBuilder::new().push(0, None, Some(b"value"), &[]).finish();
         let batch = ValidBatch { header: BatchHeader::parse(&bytes).unwrap(), body: bytes.slice(HEADER_BYTES..) };
         let (sender, outcome) = mpsc::channel();
         let (connection, reply) = (self.node.cluster.new_connection(), Box::new(move |it| drop(sender.send(it))));
-        let produce = Produce { batch, transaction: None, wants_all_replicas: true, connection, reply };
+        let produce =
+            Produce { batch, identified: None, transaction: None, wants_all_replicas: true, connection, reply };
         self.handle(PartitionCommand::Produce(produce));
         outcome
     }
