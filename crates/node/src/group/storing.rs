@@ -50,8 +50,7 @@ impl Group {
             if !is_sending_snapshot {
                 node.effects.delete(partition.log.ids.release_replaced(&stored.ids));
             }
-            partition.drop_unused_filters();
-            node.merges.consider(self.replica.id, &partition.log.ids);
+            partition.review_runs(node, self.replica.id);
         }
         self.checkpoint_is_durable(node);
     }

@@ -5,7 +5,7 @@ use rules::{
     dedup::{IdChange, Policy},
     partition::PartitionFact,
 };
-use store::{Merged, RunFailure};
+use store::{GroupId, Merged, RunFailure};
 use wire::ErrorCode;
 
 use super::PartitionHost;
@@ -20,9 +20,13 @@ impl PartitionHost {
             }
             IdChange::ClaimEnded { claim, committed_at } => {
                 index.resolve(claim, committed_at);
+                node.effects.wants_checkpoint |= committed_at.is_none() && index.retire_spent_runs();
                 self.screening.claim_ended(node.now_ms);
             }
-            IdChange::ForgottenBelow(offset) => node.effects.wants_checkpoint |= index.forget_below(offset),
+            IdChange::ForgottenBelow(offset) => {
+                index.forget_below(offset);
+                node.effects.wants_checkpoint |= index.retire_spent_runs();
+            }
         }
     }
 
@@ -43,19 +47,20 @@ impl PartitionHost {
         self.schedule_tick(cx.node);
     }
 
-    /// Call when it has gained a run.
-    pub fn drop_unused_filters(&mut self) {
+    /// Call when it may have gained a run, whose entries may have been forgotten while it was written.
+    pub fn review_runs(&mut self, node: &mut Surroundings, group: GroupId) {
+        node.effects.wants_checkpoint |= self.log.ids.retire_spent_runs();
         if self.leader.is_none() {
             self.log.ids.drop_filters();
         }
+        node.merges.consider(group, &self.log.ids);
     }
 
     pub fn merged(&mut self, cx: &mut Context, outcome: Result<Merged, RunFailure>) {
         match outcome.map(|merged| self.log.ids.merged(merged)) {
             Ok(swapped) => {
                 cx.node.effects.delete(swapped.err());
-                self.drop_unused_filters();
-                cx.node.merges.consider(cx.replica.id, &self.log.ids);
+                self.review_runs(cx.node, cx.replica.id);
             }
             // The next run that it gains brings another attempt.
             Err(failure) if matches!(failure.error, store::Error::Damaged(_)) => drop(self.run_failed(cx, &failure)),

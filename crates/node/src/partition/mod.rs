@@ -158,7 +158,7 @@ impl PartitionHost {
         (self.leader, self.succession, self.timekeeper, self.tick_due_ms) = (None, None, None, None);
         let waiting = self.screening.take_all().chain(self.vouching.take_all());
         waiting.for_each(|produce| produce.refuse_as_follower(cx.node, cx.replica.id));
-        self.drop_unused_filters();
+        self.log.ids.drop_filters();
         self.wake_watchers();
     }
 

@@ -89,7 +89,6 @@ impl IdIndex {
         if let Some((_, tables)) = self.handed.take() {
             self.frozen.splice(..tables, stored.loose_table());
             self.runs.extend(stored.written.clone());
-            self.forget_below(self.fates.forgotten_below);
             self.forget_unused_outcomes();
         }
     }

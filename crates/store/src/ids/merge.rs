@@ -76,7 +76,6 @@ impl IdIndex {
         let first = self.runs.windows(inputs.len()).position(are_inputs).ok_or(output.file.id)?;
         self.runs.splice(first..first + inputs.len(), [output]);
         self.replaced.extend(inputs);
-        self.forget_below(self.fates.forgotten_below);
         self.forget_unused_outcomes();
         Ok(())
     }

@@ -79,12 +79,17 @@ impl IdIndex {
         self.fates.outcomes.insert(ticket, since);
     }
 
-    /// Forgets the entries that count from below `offset`. Returns whether a handover would now free files.
-    pub fn forget_below(&mut self, offset: i64) -> bool {
+    /// Forgets the entries that count from below `offset`.
+    pub fn forget_below(&mut self, offset: i64) {
         self.fates.forgotten_below = offset;
+    }
+
+    /// Gives up the runs in which nothing counts. Returns whether there were any, which a handover would now free.
+    pub fn retire_spent_runs(&mut self) -> bool {
+        let before = self.replaced.len();
         let spent = self.runs.extract_if(.., |run| run.file.is_spent(&self.fates));
         self.replaced.extend(spent.map(|run| run.file.id));
-        self.has_replaced()
+        self.replaced.len() > before
     }
 
     fn tables(&self) -> impl Iterator<Item = &Table> {
