@@ -27,6 +27,10 @@ class Reply:
         self.skip(size)
         return value
 
+    def varint(self) -> int:
+        byte = self.number(1)
+        return byte if byte >= 0 else byte & 0x7F | self.varint() << 7
+
     def string(self) -> str:
         size = max(0, self.number(2))
         text = str(self.rest[:size], "utf-8")

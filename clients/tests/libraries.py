@@ -25,6 +25,8 @@ class Library:
     program: Callable[[], Command]
     codecs: tuple[str, ...] = CODECS
     deletes_records: bool = True
+    # How it hashes keys by default, as `dedup.partitioner` names that.
+    partitioner: str = "murmur2"
 
     def __str__(self) -> str:
         return self.name
@@ -56,14 +58,16 @@ def _python(module: str) -> Command:
 
 
 JAVA = Library("java-4.4", lambda: _java("current"))
-CONFLUENT_KAFKA = Library("confluent-kafka", lambda: _python("with_confluent_kafka"))
+CONFLUENT_KAFKA = Library(
+    "confluent-kafka", lambda: _python("with_confluent_kafka"), partitioner="crc32"
+)
 FRANZ_GO = Library("franz-go", lambda: [install.go_client(), "franz-go"])
 LIBRARIES = (
     JAVA,
     Library("java-0.11", lambda: _java("oldest"), CODECS[:4], deletes_records=False),
     CONFLUENT_KAFKA,
     FRANZ_GO,
-    Library("sarama", lambda: [install.go_client(), "sarama"]),
+    Library("sarama", lambda: [install.go_client(), "sarama"], partitioner="fnv1a"),
     Library("kafkajs", lambda: ["node", install.node_client() / "main.js"], CODECS[:3]),
     Library("aiokafka", lambda: _python("with_aiokafka")),
     Library("kafka-python", lambda: _python("with_kafka_python")),
@@ -110,12 +114,16 @@ class Client:
         return [int(line) for line in self.run("produce", codec, "idempotent", stdin=lines)]
 
     def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
-        lines = (line.split(b"\t", 1) for line in self.run("consume", partition, start, count))
-        return [(int(offset), Record.parse(rest)) for offset, rest in lines]
+        return consumed(self.run("consume", partition, start, count, "read_committed"))
 
     def offsets(self, timestamp: int) -> list[int]:
         """Earliest, latest, and the first at or after `timestamp`."""
         return [int(line) for line in self.run("offsets", timestamp)]
+
+
+def consumed(lines: Iterable[bytes]) -> list[tuple[int, Record]]:
+    halves = (line.split(b"\t", 1) for line in lines)
+    return [(int(offset), Record.parse(rest)) for offset, rest in halves]
 
 
 def output_of(command: Command, stdin: bytes = b"") -> list[bytes]:

@@ -39,6 +39,9 @@ class LossyProxy(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
+    def observe(self, request: bytes) -> None:
+        """Sees each request on its way."""
+
     def admits_produce_reply(self) -> bool:
         """Raises ConnectionError if the connection is to be lost too."""
         with self._lock:
@@ -77,6 +80,7 @@ class _Connection(socketserver.BaseRequestHandler):
         with contextlib.suppress(OSError):
             while self._room.acquire():
                 request = read_frame(self.request)
+                self.server.observe(request)
                 self._api_keys.put(int.from_bytes(request[:2], "big"))
                 write_frame(broker, request)
         _hang_up(broker)

@@ -29,7 +29,7 @@ func (c franzClient) connect(options ...kgo.Opt) *kgo.Client {
 	return must(kgo.NewClient(append(options, kgo.SeedBrokers(c.bootstrap...))...))
 }
 
-func (c franzClient) produce(records iter.Seq[record], codec string, idempotent bool) []int64 {
+func (c franzClient) produce(records iter.Seq[record], codec string, idempotent, byKey bool) []int64 {
 	options := []kgo.Opt{
 		// An out-of-order error that it recovers from is logged at this level.
 		kgo.WithLogger(kgo.BasicLogger(os.Stderr, kgo.LogLevelInfo, nil)),
@@ -37,11 +37,13 @@ func (c franzClient) produce(records iter.Seq[record], codec string, idempotent 
 		kgo.UnknownTopicRetries(-1),
 		// The proxy accepts and hangs up while the broker is down, which otherwise reads as missing TLS.
 		kgo.AlwaysRetryEOF(),
-		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(franzCodecs[codec]),
 		// The defaults wait seconds after each fault.
 		kgo.MetadataMinAge(50 * time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }),
+	}
+	if !byKey {
+		options = append(options, kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	}
 	if !idempotent {
 		options = append(options, kgo.DisableIdempotentWrite())
@@ -67,10 +69,19 @@ func (c franzClient) produce(records iter.Seq[record], codec string, idempotent 
 	return offsets
 }
 
-func (c franzClient) consume(partition int32, from int64, count int) []record {
-	consumer := c.connect(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{
-		c.topic: {partition: kgo.NewOffset().At(from)},
-	}), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+func (c franzClient) consume(partitions []int32, from int64, count int, committed bool) []record {
+	starts := map[int32]kgo.Offset{}
+	for _, partition := range partitions {
+		starts[partition] = kgo.NewOffset().At(from)
+	}
+	options := []kgo.Opt{
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{c.topic: starts}),
+		kgo.FetchMaxWait(fetchWait),
+	}
+	if committed {
+		options = append(options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	}
+	consumer := c.connect(options...)
 	defer consumer.Close()
 	var records []record
 	for len(records) < count {

@@ -8,14 +8,15 @@ import (
 	"iter"
 	"log"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // A client stops the program at its first error.
 type client interface {
-	produce(records iter.Seq[record], codec string, idempotent bool) (offsets []int64)
-	consume(partition int32, from int64, count int) []record
+	produce(records iter.Seq[record], codec string, idempotent, byKey bool) (offsets []int64)
+	consume(partitions []int32, from int64, count int, committed bool) []record
 	offsets(timestamp int64) (earliest, latest, byTime int64)
 	createTopic(partitions int32)
 	deleteTopic()
@@ -36,12 +37,16 @@ func main() {
 	output := bufio.NewWriter(os.Stdout)
 	switch command {
 	case "produce":
-		for _, offset := range chosen.produce(readRecords, words[0], words[1] == "idempotent") {
+		for _, offset := range chosen.produce(readRecords, words[0], words[1] == "idempotent", slices.Contains(words, "by-key")) {
 			fmt.Fprintln(output, offset)
 		}
 	case "consume":
-		partition, from, count := int32(number(words[0])), number(words[1]), int(number(words[2]))
-		for _, consumed := range chosen.consume(partition, from, count) {
+		var partitions []int32
+		for partition := range strings.SplitSeq(words[0], ",") {
+			partitions = append(partitions, int32(number(partition)))
+		}
+		from, count, committed := number(words[1]), int(number(words[2])), words[3] == "read_committed"
+		for _, consumed := range chosen.consume(partitions, from, count, committed) {
 			fmt.Fprintln(output, consumed.line())
 		}
 	case "offsets":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/IBM/sarama"
@@ -29,8 +30,11 @@ func saramaProducerConfig(idempotent bool) *sarama.Config {
 	return config
 }
 
-func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent bool) []int64 {
+func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent, byKey bool) []int64 {
 	config := saramaProducerConfig(idempotent)
+	if byKey {
+		config.Producer.Partitioner = sarama.NewConfig().Producer.Partitioner
+	}
 	check(config.Producer.Compression.UnmarshalText([]byte(codec)))
 	producer := must(sarama.NewSyncProducer(c.bootstrap, config))
 	var sent []*sarama.ProducerMessage
@@ -44,7 +48,9 @@ func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent
 		}
 		sent = append(sent, message)
 	}
-	check(producer.SendMessages(sent))
+	if failures, failed := errors.AsType[sarama.ProducerErrors](producer.SendMessages(sent)); failed {
+		check(failures[0])
+	}
 	check(producer.Close())
 	var offsets []int64
 	for _, message := range sent {
@@ -53,23 +59,31 @@ func (c saramaClient) produce(records iter.Seq[record], codec string, idempotent
 	return offsets
 }
 
-func (c saramaClient) consume(partition int32, from int64, count int) []record {
+func (c saramaClient) consume(partitions []int32, from int64, count int, committed bool) []record {
 	config := saramaConfig()
-	config.Consumer.IsolationLevel = sarama.ReadCommitted
+	config.Consumer.MaxWaitTime = fetchWait
+	if committed {
+		config.Consumer.IsolationLevel = sarama.ReadCommitted
+	}
 	consumer := must(sarama.NewConsumer(c.bootstrap, config))
-	source := must(consumer.ConsumePartition(c.topic, partition, from))
-	var records []record
-	for len(records) < count {
-		select {
-		case err := <-source.Errors():
-			check(err)
-		case message := <-source.Messages():
-			r := record{message.Offset, message.Partition, message.Timestamp, message.Key, message.Value, nil}
-			for _, h := range message.Headers {
-				r.headers = append(r.headers, header{string(h.Key), string(h.Value)})
+	messages := make(chan *sarama.ConsumerMessage)
+	for _, partition := range partitions {
+		source := must(consumer.ConsumePartition(c.topic, partition, from))
+		go func() { check(<-source.Errors()) }()
+		go func() {
+			for message := range source.Messages() {
+				messages <- message
 			}
-			records = append(records, r)
+		}()
+	}
+	var records []record
+	for range count {
+		message := <-messages
+		r := record{message.Offset, message.Partition, message.Timestamp, message.Key, message.Value, nil}
+		for _, h := range message.Headers {
+			r.headers = append(r.headers, header{string(h.Key), string(h.Value)})
 		}
+		records = append(records, r)
 	}
 	return records
 }

@@ -10,10 +10,10 @@ final class Lines {
 
     private Lines() { }
 
-    static ProducerRecord<String, String> parse(String topic, String line) {
+    static ProducerRecord<String, String> parse(String topic, String line, boolean byKey) {
         String[] fields = line.split("\t", -1);
         var record = new ProducerRecord<>(
-            topic, Integer.valueOf(fields[0]), Long.valueOf(fields[1]),
+            topic, byKey ? null : Integer.valueOf(fields[0]), Long.valueOf(fields[1]),
             nullable(fields[2]), nullable(fields[3]));
         for (int at = 4; at < fields.length; at += 2) {
             record.headers().add(fields[at], fields[at + 1].getBytes(StandardCharsets.UTF_8));

@@ -7,11 +7,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClient;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -19,6 +21,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** The common command line (clients/README.md) on the Java client, old or new. */
 public final class Main {
     private final Properties settings = new Properties();
+    private final BufferedReader input =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     private final PrintWriter output = new PrintWriter(System.out, false, StandardCharsets.UTF_8);
     private final String topic;
 
@@ -30,9 +34,11 @@ public final class Main {
     public static void main(String[] words) throws Exception {
         Main client = new Main(words[0], words[2]);
         switch (words[1]) {
-            case "produce" -> client.produce(words[3], words[4].equals("idempotent"));
+            case "produce" -> client.produce(
+                words[3], words[4].equals("idempotent"), words[words.length - 1].equals("by-key"));
+            case "transact" -> client.transact(words[3]);
             case "consume" -> client.consume(
-                Integer.parseInt(words[3]), Long.parseLong(words[4]), Integer.parseInt(words[5]));
+                words[3], Long.parseLong(words[4]), Integer.parseInt(words[5]), words[6]);
             case "offsets" -> client.offsets(Long.parseLong(words[3]));
             case "create-topic" -> client.createTopic(Integer.parseInt(words[3]));
             case "delete-topic" -> client.deleteTopic();
@@ -42,16 +48,13 @@ public final class Main {
         client.output.flush();
     }
 
-    private void produce(String codec, boolean idempotent) throws Exception {
-        settings.put("key.serializer", StringSerializer.class.getName());
-        settings.put("value.serializer", StringSerializer.class.getName());
+    private void produce(String codec, boolean idempotent, boolean byKey) throws Exception {
         settings.put("enable.idempotence", String.valueOf(idempotent));
         settings.put("compression.type", codec);
-        var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         List<Future<RecordMetadata>> sent = new ArrayList<>();
-        try (var producer = new KafkaProducer<String, String>(settings)) {
+        try (var producer = producer()) {
             for (String line = input.readLine(); line != null; line = input.readLine()) {
-                sent.add(producer.send(Lines.parse(topic, line)));
+                sent.add(producer.send(Lines.parse(topic, line, byKey)));
             }
             for (var acknowledgement : sent) {
                 output.println(acknowledgement.get().offset());
@@ -59,12 +62,36 @@ public final class Main {
         }
     }
 
-    private void consume(int partition, long from, int count) {
-        var source = new TopicPartition(topic, partition);
-        settings.put("isolation.level", "read_committed");
+    private void transact(String id) {
+        settings.put("transactional.id", id);
+        List<String> lines = input.lines().toList();
+        try (var producer = producer()) {
+            producer.initTransactions();
+            while (true) {
+                producer.beginTransaction();
+                try {
+                    lines.forEach(line -> producer.send(Lines.parse(topic, line, false)));
+                    producer.commitTransaction();
+                    output.println("committed");
+                    return;
+                } catch (KafkaException error) {
+                    // After a fatal error this throws too.
+                    producer.abortTransaction();
+                    output.println("aborted");
+                }
+            }
+        }
+    }
+
+    private void consume(String partitions, long from, int count, String isolation) {
+        var sources = Stream.of(partitions.split(","))
+            .map(partition -> new TopicPartition(topic, Integer.parseInt(partition)))
+            .toList();
+        settings.put("isolation.level", isolation);
+        settings.put("fetch.max.wait.ms", "50");
         try (var consumer = consumer()) {
-            consumer.assign(List.of(source));
-            consumer.seek(source, from);
+            consumer.assign(sources);
+            sources.forEach(source -> consumer.seek(source, from));
             int read = 0;
             while (read < count) {
                 for (var record : Release.poll(consumer)) {
@@ -100,6 +127,10 @@ public final class Main {
         try (var admin = AdminClient.create(settings)) {
             Release.deleteRecords(admin, new TopicPartition(topic, 0), before);
         }
+    }
+
+    private KafkaProducer<String, String> producer() {
+        return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
     }
 
     private KafkaConsumer<String, String> consumer() {

@@ -1,7 +1,7 @@
 // The common command line (clients/README.md) on kafkajs.
+import { randomUUID } from "node:crypto";
 import { text } from "node:stream/consumers";
 import kafkajs from "kafkajs";
-import Batch from "kafkajs/src/consumer/batch.js";
 import snappy from "kafkajs-snappy";
 import { format, parse } from "./lines.js";
 
@@ -29,8 +29,11 @@ async function using(client, work) {
   }
 }
 
-async function produce(codec, mode) {
+async function produce(codec, mode, placement) {
   const messages = (await text(process.stdin)).split("\n").slice(0, -1).map(parse);
+  if (placement === "by-key") {
+    messages.forEach((message) => delete message.partition);
+  }
   const settings = {
     idempotent: mode === "idempotent",
     createPartitioner: Partitioners.DefaultPartitioner,
@@ -38,37 +41,41 @@ async function produce(codec, mode) {
   await using(kafka.producer(settings), async (producer) => {
     const replies = await producer.send({ topic, messages, compression: CODECS[codec] });
     const next = new Map(replies.map((reply) => [reply.partition, Number(reply.baseOffset)]));
-    for (const { partition } of messages) {
+    // The replies do not say where its partitioner put each record.
+    for (const { partition } of placement === "by-key" ? [] : messages) {
       console.log(String(next.get(partition)));
       next.set(partition, next.get(partition) + 1);
     }
   });
 }
 
-// Every kafkajs consumer joins a group, so this fetches through the layer beneath it.
-async function consume(partitionWord, from, count) {
-  const partition = Number(partitionWord);
-  const createCluster = Object.getOwnPropertySymbols(kafka).find(
-    (symbol) => symbol.description === "private:Kafka:createCluster",
-  );
-  await using(kafka[createCluster]({ metadataMaxAge: 60_000 }), async (cluster) => {
-    await cluster.addTargetTopic(topic);
-    const [nodeId] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
-    const leader = await cluster.findBroker({ nodeId });
-    let next = Number(from);
-    let read = 0;
-    while (read < Number(count)) {
-      const partitions = [{ partition, fetchOffset: String(next), maxBytes: 1 << 20 }];
-      const { responses } = await leader.fetch({ topics: [{ topic, partitions }] });
-      const batch = new Batch(topic, String(next), responses[0].partitions[0]);
-      for (const message of batch.messages) {
+async function consume(partitionList, offset, count, isolation) {
+  const partitions = partitionList.split(",").map(Number);
+  const settings = {
+    groupId: randomUUID(),
+    readUncommitted: isolation === "read_uncommitted",
+    maxWaitTimeInMs: 50,
+  };
+  await using(kafka.consumer(settings), async (consumer) => {
+    await consumer.subscribe({ topic });
+    await new Promise((resolve, reject) => {
+      consumer.on(consumer.events.CRASH, ({ payload }) => reject(payload.error));
+      // Its group gives it every partition.
+      consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+        const others = payload.memberAssignment[topic].filter((one) => !partitions.includes(one));
+        consumer.pause([{ topic, partitions: others }]);
+        partitions.forEach((partition) => consumer.seek({ topic, partition, offset }));
+      });
+      let read = 0;
+      const eachMessage = async ({ partition, message }) => {
         console.log(format(partition, message));
         read += 1;
-      }
-      if (batch.rawMessages.length > 0) {
-        next = Number(batch.lastOffset()) + 1;
-      }
-    }
+        if (read === Number(count)) {
+          resolve();
+        }
+      };
+      consumer.run({ autoCommit: false, eachMessage }).catch(reject);
+    });
   });
 }
 

@@ -8,12 +8,14 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic, RecordsToDelete
 from aiokafka.errors import for_code
 
-from command_line import Client, main
+from command_line import FETCH_WAIT_MS, Client, main
 from harness.record import Record
 
 
 class Aiokafka(Client):
-    def produce(self, records: Iterable[Record], codec: str, idempotent: bool) -> list[int]:
+    def produce(
+        self, records: Iterable[Record], codec: str, idempotent: bool, by_key: bool
+    ) -> list[int]:
         async def send() -> list[int]:
             async with AIOKafkaProducer(
                 bootstrap_servers=self.bootstrap,
@@ -26,7 +28,7 @@ class Aiokafka(Client):
                         record.value,
                         record.key,
                         headers=list(record.headers),
-                        partition=record.partition,
+                        partition=None if by_key else record.partition,
                         timestamp_ms=record.timestamp,
                     )
                     for record in records
@@ -35,14 +37,19 @@ class Aiokafka(Client):
 
         return asyncio.run(send())
 
-    def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
+    def consume(
+        self, partitions: list[int], start: int, count: int, isolation: str
+    ) -> list[tuple[int, Record]]:
         async def fetch() -> list[Any]:
-            source = TopicPartition(self.topic, partition)
+            sources = [TopicPartition(self.topic, partition) for partition in partitions]
             async with AIOKafkaConsumer(
-                bootstrap_servers=self.bootstrap, isolation_level="read_committed"
+                bootstrap_servers=self.bootstrap,
+                isolation_level=isolation,
+                fetch_max_wait_ms=FETCH_WAIT_MS,
             ) as consumer:
-                consumer.assign([source])
-                consumer.seek(source, start)
+                consumer.assign(sources)
+                for source in sources:
+                    consumer.seek(source, start)
                 return [await consumer.getone() for _ in range(count)]
 
         return [

@@ -1,19 +1,23 @@
 """The common command line on confluent-kafka, which wraps librdkafka."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from command_line import Client, main
+from command_line import FETCH_WAIT_MS, Client, main
 from harness.record import Record
+
+ANY_PARTITION = -1
 
 
 class ConfluentKafka(Client):
-    def produce(self, records: Iterable[Record], codec: str, idempotent: bool) -> list[int]:
+    def produce(
+        self, records: Iterable[Record], codec: str, idempotent: bool, by_key: bool
+    ) -> list[int]:
         producer = Producer(
             {
                 "bootstrap.servers": self.bootstrap,
@@ -38,7 +42,7 @@ class ConfluentKafka(Client):
                 self.topic,
                 record.value,
                 record.key,
-                record.partition,
+                ANY_PARTITION if by_key else record.partition,
                 timestamp=record.timestamp,
                 headers=list(record.headers),
                 on_delivery=functools.partial(note, number),
@@ -47,9 +51,29 @@ class ConfluentKafka(Client):
         producer.flush()
         return [offsets[number] for number in sorted(offsets)]
 
-    def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
-        consumer = self._consumer()
-        consumer.assign([TopicPartition(self.topic, partition, start)])
+    def transact(self, records: list[Record], transactional_id: str) -> Iterator[str]:
+        settings = {"bootstrap.servers": self.bootstrap, "transactional.id": transactional_id}
+        producer = Producer(settings)
+        producer.init_transactions()
+        while True:
+            producer.begin_transaction()
+            try:
+                for record in records:
+                    headers: Any = list(record.headers)
+                    producer.produce(self.topic, record.value, record.key, headers=headers)
+                producer.commit_transaction()
+                break
+            except KafkaException:
+                # After a fatal error this raises too.
+                producer.abort_transaction()
+                yield "aborted"
+        yield "committed"
+
+    def consume(
+        self, partitions: list[int], start: int, count: int, isolation: str
+    ) -> list[tuple[int, Record]]:
+        consumer = self._consumer(isolation)
+        consumer.assign([TopicPartition(self.topic, partition, start) for partition in partitions])
         consumed = [_unpack(message) for message in consumer.consume(count)]
         consumer.close()
         return consumed
@@ -76,7 +100,7 @@ class ConfluentKafka(Client):
     def _admin(self) -> AdminClient:
         return AdminClient({"bootstrap.servers": self.bootstrap})
 
-    def _consumer(self) -> Consumer:
+    def _consumer(self, isolation: str = "read_committed") -> Consumer:
         return Consumer(
             {
                 "bootstrap.servers": self.bootstrap,
@@ -85,6 +109,8 @@ class ConfluentKafka(Client):
                 "enable.auto.commit": False,
                 "auto.offset.reset": "error",
                 "check.crcs": True,
+                "isolation.level": isolation,
+                "fetch.wait.max.ms": FETCH_WAIT_MS,
             }
         )
 

@@ -6,12 +6,14 @@ from contextlib import closing
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
-from command_line import Client, main
+from command_line import FETCH_WAIT_MS, Client, main
 from harness.record import Record
 
 
 class KafkaPython(Client):
-    def produce(self, records: Iterable[Record], codec: str, idempotent: bool) -> list[int]:
+    def produce(
+        self, records: Iterable[Record], codec: str, idempotent: bool, by_key: bool
+    ) -> list[int]:
         producer = KafkaProducer(
             bootstrap_servers=self.bootstrap,
             compression_type=None if codec == "none" else codec,
@@ -24,19 +26,26 @@ class KafkaPython(Client):
                     record.value,
                     record.key,
                     headers=list(record.headers),
-                    partition=record.partition,
+                    partition=None if by_key else record.partition,
                     timestamp_ms=record.timestamp,
                 )
                 for record in records
             ]
             return [acknowledgement.get().offset for acknowledgement in sent]
 
-    def consume(self, partition: int, start: int, count: int) -> list[tuple[int, Record]]:
-        source = TopicPartition(self.topic, partition)
-        consumer = KafkaConsumer(bootstrap_servers=self.bootstrap, isolation_level="read_committed")
+    def consume(
+        self, partitions: list[int], start: int, count: int, isolation: str
+    ) -> list[tuple[int, Record]]:
+        sources = [TopicPartition(self.topic, partition) for partition in partitions]
+        consumer = KafkaConsumer(
+            bootstrap_servers=self.bootstrap,
+            isolation_level=isolation,
+            fetch_max_wait_ms=FETCH_WAIT_MS,
+        )
         with closing(consumer):
-            consumer.assign([source])
-            consumer.seek(source, start)
+            consumer.assign(sources)
+            for source in sources:
+                consumer.seek(source, start)
             return [
                 (m.offset, Record(m.partition, m.timestamp, m.key, m.value, tuple(m.headers)))
                 for m in itertools.islice(consumer, count)
