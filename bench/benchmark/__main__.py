@@ -2,13 +2,14 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from benchmark import meter, report, trials
+from benchmark import dedup, meter, report, trials
 from benchmark.generator import Generator, LoadError
 from benchmark.report import DEFAULT, SEMEL, SYNCING, TITLES
 from benchmark.syncs import TracedSemel
@@ -20,6 +21,7 @@ from harness.cluster import Cluster
 
 KAFKA_SETTINGS = {DEFAULT: {}, SYNCING: {"log.flush.interval.messages": "1"}}
 CLUSTER_WORKLOADS = [*WORKLOADS, "failover", *trials.APART]
+ALL_WORKLOADS = [*CLUSTER_WORKLOADS, *dedup.WORKLOADS]
 
 
 def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -39,8 +41,8 @@ def parse_options() -> argparse.Namespace:
     add("--brokers", type=some_of(TITLES), help=f"some of {','.join(TITLES)}")
     add(
         "--workloads",
-        type=some_of(CLUSTER_WORKLOADS),
-        help=f"some of {','.join(CLUSTER_WORKLOADS)}; start and memory are always measured",
+        type=some_of(ALL_WORKLOADS),
+        help=f"some of {','.join(ALL_WORKLOADS)}; start and memory are always measured",
     )
     add("--scale", type=float, default=1.0, help="multiplies sizes; below 1 the JVMs stay cold")
     add("--repeat", type=int, default=1, help="runs of each broker; the table shows medians")
@@ -54,7 +56,9 @@ def parse_options() -> argparse.Namespace:
     possible = list(WORKLOADS) if options.nodes == 1 else CLUSTER_WORKLOADS
     if options.workloads is None:
         options.workloads = possible
-    elif impossible := set(options.workloads) - set(possible):
+    elif options.nodes > 1 and (lone := set(options.workloads) & set(dedup.WORKLOADS)):
+        parser.error(f"{min(lone)} needs --nodes 1")
+    elif impossible := set(options.workloads) - {*possible, *dedup.WORKLOADS}:
         parser.error(f"{min(impossible)} needs --nodes 3")
     if options.brokers is None:
         kafkas = [DEFAULT, SYNCING] if options.nodes == 1 else [DEFAULT]
@@ -84,6 +88,14 @@ def fresh_cluster(
         yield cluster
 
 
+@contextlib.contextmanager
+def fresh_semel(settings: Mapping[str, str], options: argparse.Namespace) -> Iterator[Generator]:
+    with fresh_cluster(Semel, settings, options) as cluster:
+        cluster.start()
+        with Generator(cluster) as generator:
+            yield generator
+
+
 def measure(name: str, options: argparse.Namespace) -> Figures:
     def wanted(workloads: Collection[str]) -> Iterator[str]:
         for workload in options.workloads:
@@ -108,10 +120,11 @@ def measure(name: str, options: argparse.Namespace) -> Figures:
     if name != SEMEL:
         return figures
     for trial in wanted(trials.APART):
-        with fresh_cluster(Semel, settings, options) as cluster:
-            cluster.start()
-            with Generator(cluster) as generator:
-                figures |= trials.APART[trial](generator, sizes)
+        with fresh_semel(settings, options) as generator:
+            figures |= trials.APART[trial](generator, sizes)
+    fresh = functools.partial(fresh_semel, {**dedup.SETTINGS, **settings}, options)
+    for workload in wanted(dedup.WORKLOADS):
+        figures |= dedup.WORKLOADS[workload](fresh, options.scale)
     if options.nodes == 1 and "transactions" in options.workloads:
         figures |= count_syncs(sizes, options)
     return figures

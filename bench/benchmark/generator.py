@@ -36,6 +36,9 @@ class Outcome:
     count: float
     seconds: float
     p99_ms: float = float("nan")
+    # The rates over the first and the last tenth of the records.
+    first_per_s: float = float("nan")
+    last_per_s: float = float("nan")
 
     @property
     def broker_cpu_seconds(self) -> float:

@@ -17,8 +17,9 @@ class Row:
     # Bounds on Semel's figure divided by that of the named Kafka.
     at_least: Mapping[str, float] = field(default_factory=dict)
     at_most: Mapping[str, float] = field(default_factory=dict)
-    # A bound on Semel's figure itself.
+    # Bounds on Semel's figure itself.
     limit: float | None = None
+    floor: float | None = None
 
 
 ROWS = (
@@ -43,6 +44,19 @@ ROWS = (
     Row("memory.idle_mib", "Resident memory idle, MiB", at_most={DEFAULT: 0.1}),
     Row("memory.peak_mib", "Resident memory at peak, MiB", at_most={DEFAULT: 0.3}),
     Row("start.ms", "Start to first answer, ms", at_most={DEFAULT: 0.02}),
+    Row("without_ids.per_s", "Records with ids and no window, per second"),
+    Row("ids.per_s", "The same with a window, per second"),
+    Row("ids.percent", "With a window, % of the rate without", floor=70),
+    Row("without_ids.broker_cpu_us", "No window, broker CPU µs each"),
+    Row("ids.broker_cpu_us", "With a window, broker CPU µs each"),
+    Row("many_ids.millions", "Many live ids, millions"),
+    Row("many_ids.extra_mib", "Many live ids, extra resident memory at peak, MiB", limit=256),
+    Row("many_ids.bytes_each", "Many live ids, bytes on disk each"),
+    Row("many_ids.first_per_s", "Many live ids, first tenth, per second"),
+    Row("many_ids.last_per_s", "Many live ids, last tenth, per second"),
+    Row("many_ids.percent", "Many live ids, last tenth, % of the first", floor=50),
+    Row("full_window.mib", "Full window, disk beside the log, MiB"),
+    Row("full_window.percent", "Full window, that as % of three windows before", limit=110),
 )
 
 # Three nodes are held to these, and to none of a lone node's targets.
@@ -98,6 +112,8 @@ def _cells(row: Row, medians: Mapping[str, float], kafkas: list[str]) -> list[st
     ]
     if row.limit is not None:
         targets.append(f"≤ {row.limit:g}")
+    if row.floor is not None:
+        targets.append(f"≥ {row.floor:g}")
     return [
         row.title,
         *(_number(medians.get(broker)) for broker in (SEMEL, *kafkas)),
@@ -112,6 +128,8 @@ def _result(row: Row, semel: float | None, ratios: Mapping[str, float]) -> str:
     held += [ratios[kafka] <= bound for kafka, bound in row.at_most.items() if kafka in ratios]
     if row.limit is not None and semel is not None:
         held.append(semel <= row.limit)
+    if row.floor is not None and semel is not None:
+        held.append(semel >= row.floor)
     if not all(held):
         return "**missed**"
     if len(held) < len(row.at_least) + len(row.at_most):

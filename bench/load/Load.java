@@ -47,6 +47,9 @@ public final class Load {
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
             case "transactions" -> new Transactions(
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
+            case "identified" -> new IdentifiedRecords(
+                cluster, topic, Long.parseLong(words[2]), words[3], Double.parseDouble(words[4]),
+                Long.parseLong(words[5]));
             case "trickle" -> new Trickle(cluster, topic, input);
             case "idle" -> new Idle(
                 cluster, topic, Integer.parseInt(words[2]), Double.parseDouble(words[3]));
