@@ -1,4 +1,4 @@
-"""Runs every linter over clients/ and bench/, and fails if any of them complains."""
+"""Runs every linter over clients/, bench/ and examples/, and fails if any of them complains."""
 
 import re
 import subprocess
@@ -9,7 +9,7 @@ from harness import install, jvm
 from harness.build import OUTPUT, ROOT
 from harness.install import CLIENTS, PROGRAMS
 
-FOLDERS = (CLIENTS, ROOT / "bench")
+FOLDERS = (CLIENTS, ROOT / "bench", ROOT / "examples")
 SCRIPTS = (
     "clients/run",
     "clients/install",
@@ -17,6 +17,8 @@ SCRIPTS = (
     "clients/broker",
     "clients/franz-go",
     "bench/run",
+    "bench/sink",
+    "examples/payments/run",
     ".ci/run",
 )
 
