@@ -17,6 +17,8 @@ use super::{
 use crate::history::Send;
 
 const BETWEEN_TRANSACTIONS: Duration = Duration::from_millis(60);
+/// Long enough for another member to take over and commit.
+const HANDOVER: Duration = Duration::from_millis(2_500);
 const LARGEST_BATCH: usize = 4_000;
 
 pub fn process(job: &Job, input: &Topic, output: &Topic, slot: u32) {
@@ -34,16 +36,20 @@ pub fn process(job: &Job, input: &Topic, output: &Topic, slot: u32) {
                     continue;
                 }
                 // The group has given these inputs to others by now, and must refuse their offsets.
-                mem::take(&mut zombie).process(job, input, transactor, &mut mischief)?;
+                mem::take(&mut zombie).process(job, input, transactor, &mut mischief, None)?;
                 if leave.has_come() {
-                    zombie = batch;
+                    if fastrand::bool() {
+                        zombie = batch;
+                    } else {
+                        batch.process(job, input, transactor, &mut mischief, Some(member))?;
+                    }
                     break;
                 }
                 if mischief.overstay.has_come() {
                     // The same, for a member that is expelled.
                     job.sleep(PAST_TIMEOUTS);
                 }
-                batch.process(job, input, transactor, &mut mischief)?;
+                batch.process(job, input, transactor, &mut mischief, None)?;
             }
         }
         Some(())
@@ -76,7 +82,14 @@ impl Batch {
     }
 
     /// None if the producer is broken. An aborted batch stays for the next transaction.
-    fn process(&mut self, job: &Job, input: &Topic, transactor: &Transactor, mischief: &mut Mischief) -> Option<()> {
+    fn process(
+        &mut self,
+        job: &Job,
+        input: &Topic,
+        transactor: &Transactor,
+        mischief: &mut Mischief,
+        leaver: Option<Reader>,
+    ) -> Option<()> {
         let Some(membership) = self.membership.as_ref().filter(|_| !self.records.is_empty()) else { return Some(()) };
         let mut offsets = TopicPartitionList::new();
         for partition in Topic::partitions() {
@@ -90,6 +103,11 @@ impl Batch {
             transactor.producer.send(Topic::any_partition(), output);
         }
         let failure = transactor.add_offsets(txn, &offsets, membership).err();
+        if let Some(member) = leaver {
+            // The heir of its partitions must be kept waiting until this transaction has ended.
+            drop(member);
+            job.sleep(HANDOVER);
+        }
         match failure.unwrap_or_else(|| transactor.end(txn, mischief)) {
             End::Committed => _ = job.stage.counters.processed.fetch_add(self.records.drain(..).len() as u64, Relaxed),
             End::Aborted => {}
