@@ -55,7 +55,7 @@ def parse_options() -> argparse.Namespace:
         parser.error("--scale and --repeat must be positive")
     possible = list(WORKLOADS) if options.nodes == 1 else CLUSTER_WORKLOADS
     if options.workloads is None:
-        options.workloads = possible
+        options.workloads = [name for name in possible if name != "scale"]
     elif options.nodes > 1 and (lone := set(options.workloads) & set(dedup.WORKLOADS)):
         parser.error(f"{min(lone)} needs --nodes 1")
     elif impossible := set(options.workloads) - {*possible, *dedup.WORKLOADS}:

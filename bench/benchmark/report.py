@@ -73,6 +73,12 @@ CLUSTER_ROWS = (
     Row("frozen.mib_per_s", "That follower frozen, MiB/s"),
     Row("following.leader_peak_mib", "Two leaders and a follower, a leader's peak, MiB"),
     Row("frozen.leader_peak_mib", "That follower frozen, a leader's peak, MiB"),
+    Row("scale.peer_us_per_s", "Each peer, CPU µs a second"),
+    Row("scale.replica_kib", "Each idle replica, resident KiB"),
+    Row("scale.idle_percent", "30,000 idle partitions, busiest node, % of a core"),
+    Row("scale.move_us", "Each partition in a journal file, the mover's µs"),
+    Row("scale.change_us", "A change of placements, a node's CPU µs for each partition"),
+    Row("scale.election_us", "Each election after a kill, the survivors' CPU µs"),
 )
 
 

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
-from benchmark import meter
+from benchmark import meter, scale
 from benchmark.generator import Generator
 from benchmark.workloads import RECORDS_PER_GIB, Figures, Sizes
 from harness import metadata
@@ -74,4 +74,5 @@ APART: dict[str, Callable[[Generator, Sizes], Figures]] = {
     "restart": restart,
     "idle": idle,
     "frozen": frozen,
+    "scale": scale.unit_costs,
 }
