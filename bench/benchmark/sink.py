@@ -104,7 +104,7 @@ def compare(database: Postgres, broker: Semel, count: int, repeat: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/sink", description=__doc__)
-    parser.add_argument("--rows", type=int, default=3_000_000, help="default: %(default)s")
+    parser.add_argument("--rows", type=int, default=2_000_000, help="default: %(default)s")
     parser.add_argument("--repeat", type=int, default=3, help="for medians; default: %(default)s")
     options = parser.parse_args()
     if min(options.rows, options.repeat) < 1:

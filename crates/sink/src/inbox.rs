@@ -15,6 +15,7 @@ const IDS_IN_A_STATEMENT: usize = 250;
 /// Where a record has its message id.
 #[derive(Clone, Debug)]
 pub enum MessageId {
+    /// Its name, in any letter case.
     Header(String),
     Key,
 }
@@ -54,7 +55,7 @@ impl Inbox {
     /// 128 bits of a hash, so that a row is small whatever the id.
     pub(crate) fn digest(&self, record: &Record) -> Option<String> {
         let id = match &self.id {
-            MessageId::Header(name) => record.header(name),
+            MessageId::Header(name) => record.headers().filter(|(found, _)| found.eq_ignore_ascii_case(name)).last()?.1,
             MessageId::Key => record.key,
         };
         let id = id.filter(|id| !id.is_empty())?;

@@ -44,7 +44,7 @@ fn ids_are_pruned_by_age_but_not_while_a_duplicate_waits(rig: Rig) {
 fn the_id_may_be_another_header_or_the_key() {
     let rig = Rig::on_sqlite();
     rig.topic.write(["1", "1", "2"].map(|id| keyed("a", "").header("ce_id", id)));
-    for (table, place, tally) in [("x", "header:ce_id", "stored 2,"), ("y", "key", "stored 1,")] {
+    for (table, place, tally) in [("x", "header:CE_ID", "stored 2,"), ("y", "key", "stored 1,")] {
         let flags = ["--until-end", "--dedup-window", "7d", "--dedup-id", place];
         Process::spawn(&mut rig.command(&rig.database.url(), table, &flags)).await_exit().assert(0, tally);
     }
