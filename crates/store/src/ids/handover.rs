@@ -49,6 +49,16 @@ pub(crate) struct IdHandover {
     new_run: RunId,
 }
 
+/// The latest handover, until it is durable.
+#[derive(Clone, Copy)]
+pub(super) struct Handed {
+    /// The file that it may write.
+    pub run: RunId,
+    frozen_tables: usize,
+    /// A full disk stopped an earlier one, which may have left that file.
+    is_retry: bool,
+}
+
 fn counting<'a>(tables: impl Iterator<Item = &'a Table>, fates: &Fates) -> Vec<IdEntry> {
     let mut entries = Vec::new();
     for table in tables {
@@ -78,16 +88,16 @@ impl IdIndex {
             let successor = self.active.successor();
             self.frozen.push(Arc::new(mem::replace(&mut self.active, successor)));
         }
-        // One that a full disk stopped may have left its file, which this one then overwrites.
-        let new_run = self.handed.map(|(id, _)| id).unwrap_or_else(|| self.new_run_id());
-        self.handed = Some((new_run, self.frozen.len()));
+        let new_run = self.handed.map(|handed| handed.run).unwrap_or_else(|| self.new_run_id());
+        self.handed = Some(Handed { run: new_run, frozen_tables: self.frozen.len(), is_retry: self.handed.is_some() });
         IdHandover { stored: self.without_tables(), tables: self.frozen.clone(), new_run }
     }
 
     pub(crate) fn moved(&mut self, stored: &StoredIds) {
         // Otherwise the handover was of what a snapshot has replaced.
-        if let Some((_, tables)) = self.handed.take() {
-            self.frozen.splice(..tables, stored.loose_table());
+        if let Some(Handed { run, frozen_tables, is_retry }) = self.handed.take() {
+            self.frozen.splice(..frozen_tables, stored.loose_table());
+            self.replaced.extend((is_retry && stored.written.is_none()).then_some(run));
             self.runs.extend(stored.written.clone());
             self.forget_unused_outcomes();
         }

@@ -20,6 +20,7 @@ pub(crate) use copying::ReceivedIds;
 pub use copying::{RunPart, RunPlace};
 use entry::Fates;
 pub use entry::IdEntry;
+use handover::Handed;
 pub(crate) use handover::IdHandover;
 pub use handover::StoredIds;
 pub use merge::{Merge, Merged};
@@ -40,8 +41,7 @@ pub struct IdIndex {
     fates: Fates,
     /// Files that are no longer used, but that the manifest may still name.
     replaced: Vec<RunId>,
-    /// The file that the latest handover may write, and how many frozen tables it has.
-    handed: Option<(RunId, usize)>,
+    handed: Option<Handed>,
     next_number: u64,
 }
 
@@ -133,7 +133,7 @@ impl IdIndex {
     /// Every file that it has, or that the mover may be writing for it.
     pub fn files(&self) -> Vec<RunId> {
         let runs = self.runs.iter().map(|run| run.file.id);
-        runs.chain(self.replaced.iter().copied()).chain(self.handed.map(|(id, _)| id)).collect()
+        runs.chain(self.replaced.iter().copied()).chain(self.handed.map(|handed| handed.run)).collect()
     }
 
     /// Swaps everything for a snapshot's entries.
