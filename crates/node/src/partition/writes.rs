@@ -50,6 +50,14 @@ impl Produce {
         self.refuse_at_once(node, refusal);
     }
 
+    /// The client gives the batch up, so the gap is its own. librdkafka keeps its epoch until it is told of that.
+    fn refuse_for_good(self, node: &mut Surroundings, group: GroupId, refusal: Refusal) {
+        let gap =
+            Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, "an earlier batch of this producer was refused");
+        self.connection.gaps().refused(group.0, &self.batch.header, &gap, node.now_ms);
+        self.refuse_at_once(node, refusal);
+    }
+
     fn refuse_at_once(self, node: &mut Surroundings, refusal: Refusal) {
         node.effects.answers.push(Box::new(|| (self.reply)(Err(refusal))));
     }
@@ -130,8 +138,7 @@ impl PartitionHost {
                 return self.screening.wait(cx, attempt, Obstacle::Errand(work));
             }
             Screened::Claimed(refusal) => return self.screening.wait(cx, attempt, Obstacle::Claim(refusal)),
-            // The client gives this batch up, so the gap is its own. librdkafka keeps its epoch until it is told of it.
-            Screened::MustAbort(refusal) => return attempt.produce.refuse_at_once(cx.node, refusal),
+            Screened::MustAbort(refusal) => return attempt.produce.refuse_for_good(cx.node, group, refusal),
             Screened::Otherwise(Decision::Append(fact, header, appended)) => {
                 cx.propose(&fact, Some((&header, attempt.produce.batch.body.clone())));
                 written(appended, false, Vec::new())

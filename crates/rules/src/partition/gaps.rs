@@ -38,7 +38,7 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    /// Notes a retriable refusal.
+    /// Notes a refused batch, and what those behind it are told.
     pub fn refused(&mut self, group: u64, batch: &BatchHeader, refusal: &Refusal, now_ms: i64) {
         if batch.producer_id < 0 || self.behind_in(group, batch, now_ms).is_some() {
             return;

@@ -69,6 +69,18 @@ fn of_two_transactions_that_want_each_others_ids_one_is_told_to_abort() {
 }
 
 #[test]
+fn nothing_is_stored_behind_the_first_batch_of_a_producer_that_is_told_to_abort() {
+    let (semel, partition) = start();
+    let mut both = [(); 2].map(|()| semel.transactor(Protocol::First));
+    both.sort_by_key(|transactor| transactor.producer.id);
+    let [mut lower, higher] = both;
+    semel.write(&mut lower, &partition, &["lower#1"]);
+    semel.add(&higher, &partition).unwrap();
+    assert!(semel.write_at(&higher, &partition, 0, &["higher#1"]).is_err());
+    assert_eq!(semel.write_at(&higher, &partition, 1, &["higher#2"]), Err(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER));
+}
+
+#[test]
 fn claims_that_have_reached_a_file_end_with_their_transaction_after_a_crash() {
     let mut semel = Semel::start();
     for outcome in [Commit, Abort] {
