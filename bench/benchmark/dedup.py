@@ -19,7 +19,7 @@ Fresh = Callable[[], contextlib.AbstractContextManager[Generator]]
 
 SETTINGS = {"log.retention.check.interval.ms": "1000"}
 NO_WINDOW, LONG_WINDOW_MS = 0, 86_400_000
-ROUNDS, ROUND_RECORDS = 3, 5_000_000
+ROUNDS, ROUND_RECORDS = 3, 3_000_000
 LIVE_IDS = 50_000_000
 RESENDS = 1000
 SHORT_WINDOW_SECONDS, WINDOWS, STEADY_PER_SECOND = 10, 9, 100_000
