@@ -62,6 +62,8 @@ pub fn configure(settings: &mut Settings) -> Result<(), SettingError> {
         ("fetch.queue.backoff.ms", "5"),
         ("fetch.wait.max.ms", "200"),
         ("reconnect.backoff.max.ms", "1000"),
+        // Otherwise the first connection often waits a second for a timer.
+        ("enable.sparse.connections", "false"),
     ];
     preferred.into_iter().for_each(|(name, value)| settings.prefer(name, value));
     Ok(())

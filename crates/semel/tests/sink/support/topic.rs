@@ -59,6 +59,8 @@ impl Topic {
     pub fn new(bootstrap: &str) -> Self {
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", bootstrap).set("reconnect.backoff.max.ms", "100").set("retry.backoff.ms", "10");
+        // Otherwise a new client often waits a second for a timer.
+        config.set("enable.sparse.connections", "false");
         let topic = Self { admin: config.create().unwrap(), config };
         topic.create();
         topic
@@ -112,6 +114,8 @@ impl Transaction {
 }
 
 fn send(writer: &Writer, messages: impl IntoIterator<Item = Message>) {
+    // By itself it may look the topic up only after a second.
+    writer.client().fetch_metadata(None, PATIENCE).unwrap();
     for Message { partition, key, value, headers, timestamp_ms } in messages {
         let headers = headers
             .iter()
