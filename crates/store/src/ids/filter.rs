@@ -38,6 +38,9 @@ impl Filter {
                 let bucket = bucket_of(digest, buckets);
                 *bound = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
             }
+            // Only fetches both ends of each window. A loop this short has more misses in flight than the next.
+            let ends = bounds[..group.len()].iter().map(|&(start, _)| self.tags[start] ^ self.tags[start + WINDOW - 1]);
+            std::hint::black_box(ends.fold(0, |all, tags| all ^ tags));
             for (position, (&(start, end), &digest)) in (first..).zip(bounds.iter().zip(group)) {
                 let (tag, check) = (digest as u16, (digest >> 16) as u8);
                 let window = &self.tags[start..start + WINDOW];
