@@ -1,6 +1,10 @@
 //! What the checks need to remember of a history. It grows with the records sent, not with how often they are read.
 
-use std::{collections::BTreeMap, fmt, num::NonZeroU32};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    num::NonZeroU32,
+};
 
 use crate::{
     Workload,
@@ -74,8 +78,6 @@ pub struct Record {
     /// The first time. Reads at other offsets are in `Facts::copies`.
     pub read: Option<Sighting>,
     pub in_final_read: bool,
-    /// Written by the final reader, to know the end by. It is no work of the workload's.
-    pub closes_log: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -144,6 +146,8 @@ pub struct Facts {
     pub copies: BTreeMap<(Index, Offset), Line>,
     pub gaps: Vec<Gap>,
     pub flows: Vec<Flow>,
+    /// What they write only marks the end, and is no work of the workload's.
+    pub final_readers: BTreeSet<ClientId>,
 }
 
 impl Facts {

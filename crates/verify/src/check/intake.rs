@@ -23,7 +23,6 @@ pub struct Intake {
     latest_txns: HashMap<ClientId, Index>,
     /// The lowest offset that each consumer may be given next.
     positions: HashMap<(ClientId, LogId), Sighting>,
-    final_readers: HashSet<ClientId>,
     phantoms: HashSet<(LogId, Offset)>,
 }
 
@@ -44,8 +43,8 @@ impl Intake {
                 let sighting = offset.map(|offset| sighting(offset, line)).transpose()?;
                 let record = self.settle(value, Outcome::Acknowledged)?;
                 record.acknowledged = sighting;
-                let Record { log, sent_micros, closes_log, .. } = *record;
-                if !closes_log {
+                let Record { log, sent_micros, client, .. } = *record;
+                if !self.facts.final_readers.contains(&client) {
                     self.summary.timeline.add(self.facts.logs[&log].workload, sent_micros, micros);
                 }
             }
@@ -77,7 +76,7 @@ impl Intake {
                     None => self.positions.remove(&(client, log)),
                 };
             }
-            Event::FinalReader { client } => _ = self.final_readers.insert(client),
+            Event::FinalReader { client } => _ = self.facts.final_readers.insert(client),
             Event::End { log } => self.log(log)?.ending = Some(Ending::Reached),
             Event::Stalled { log, stable, high } => {
                 self.log(log)?.ending = Some(Ending::Stalled { stable, high, line })
@@ -123,7 +122,6 @@ impl Intake {
             acknowledged: None,
             read: None,
             in_final_read: false,
-            closes_log: self.final_readers.contains(&client),
         });
         Ok(())
     }
@@ -154,7 +152,7 @@ impl Intake {
     fn read(&mut self, line: Line, read: Read) -> Result<(), String> {
         let seen = sighting(read.offset, line)?;
         let reader = read.txn.map(|txn| self.txn(txn)).transpose()?;
-        let is_final = self.final_readers.contains(&read.client);
+        let is_final = self.facts.final_readers.contains(&read.client);
         let log = self.log(read.log)?;
         log.highest_read = log.highest_read.max(Some(read.offset));
         if is_final {

@@ -18,6 +18,8 @@ use crate::{
 const FEWEST_RECORDS: u64 = 100;
 /// Of each thing that only some workloads do.
 const FEWEST_OTHERS: u64 = 5;
+/// Far longer than any fault, and the recovery from it.
+const LONGEST_IDLE_SECONDS: u64 = 120;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Tally {
@@ -36,6 +38,8 @@ pub struct Tally {
     pub resent: u64,
     #[serde(skip)]
     last_send_acknowledged_micros: u64,
+    #[serde(skip)]
+    last_output_micros: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,6 +65,7 @@ pub struct Summary {
     pub doubts: Vec<String>,
     pub timeline: Timeline,
     first_fault_micros: Option<u64>,
+    last_fault_micros: u64,
 }
 
 impl Summary {
@@ -83,6 +88,7 @@ impl Summary {
                 let total = self.landed.entry(kind).or_default();
                 *total = total.saturating_add(landed);
                 self.first_fault_micros = Some(self.first_fault_micros.map_or(since, |first| first.min(since)));
+                self.last_fault_micros = self.last_fault_micros.max(since);
                 let [from_seconds, until_seconds] = [since, micros].map(|micros| micros as f64 / 1e6);
                 self.faults.push(Fault { kind, what: printable(what), from_seconds, until_seconds, landed });
             }
@@ -102,10 +108,13 @@ impl Summary {
             tally.unknown += u64::from(record.outcome == Outcome::Unknown);
             tally.stored += u64::from(record.in_final_read);
             tally.processed += u64::from(record.in_final_read && record.input.is_some());
+            if record.in_final_read && record.input.is_some() {
+                tally.last_output_micros = Some(record.sent_micros);
+            }
             if record.outcome == Outcome::Acknowledged {
                 tally.acknowledged += 1;
                 tally.resent += u64::from(record.message.is_some_and(|first| first != index));
-                if !record.closes_log {
+                if !facts.final_readers.contains(&record.client) {
                     tally.last_send_acknowledged_micros = record.sent_micros;
                 }
             }
@@ -146,10 +155,14 @@ impl Summary {
                 Workload::Dedup => needs.push(("resent messages", tally.resent, FEWEST_OTHERS)),
                 Workload::Plain | Workload::Idempotent => {}
             }
+            let last_work = tally.last_send_acknowledged_micros.min(tally.last_output_micros.unwrap_or(u64::MAX));
+            let idle = self.last_fault_micros.saturating_sub(last_work) / 1_000_000;
             if let Some((what, done, needed)) = needs.into_iter().find(|(_, done, needed)| done < needed) {
                 self.doubts.push(format!("{workload} did too little: {done} {what}, and a pass needs {needed}"));
             } else if self.first_fault_micros.is_some_and(|first| tally.last_send_acknowledged_micros < first) {
                 self.doubts.push(format!("{workload} did nothing after the first fault"));
+            } else if idle > LONGEST_IDLE_SECONDS {
+                self.doubts.push(format!("{workload} stalled {idle} s before the last fault"));
             } else if workload == Workload::Plain && findings.count_in(workload) == 0 {
                 self.doubts.push("plain is the control, and no fault made it store a record twice".into());
             }

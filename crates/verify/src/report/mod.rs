@@ -11,7 +11,8 @@ use crate::check::{Report, Verdict};
 fn headline(report: &Report) -> String {
     let summary = &report.summary;
     let (acknowledged, faults) = (grouped(summary.acknowledged()), grouped(summary.faults_landed()));
-    let work = format!("{acknowledged} acknowledged records and {faults} faults");
+    let plural = if summary.faults_landed() == 1 { "" } else { "s" };
+    let work = format!("{acknowledged} acknowledged records and {faults} fault{plural}");
     match (report.verdict(), report.findings.total()) {
         (Verdict::Pass, _) => format!("no anomaly in {work}."),
         (Verdict::Fail, 1) => format!("1 anomaly in {work}."),

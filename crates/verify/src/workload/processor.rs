@@ -32,12 +32,16 @@ pub fn process(job: &Job, input: &Topic, output: &Topic, slot: u32) {
             let mut leave = Occasion::every(if slot == 0 { 20_000..60_000 } else { 3_000..10_000 });
             while job.sleep(BETWEEN_TRANSACTIONS) {
                 batch.fill(&member);
-                if batch.records.is_empty() {
-                    continue;
+                let is_leaving = leave.has_come();
+                match (batch.records.is_empty(), is_leaving) {
+                    // Also the cure when librdkafka has given up fetching the group's offsets, and reads nothing.
+                    (true, true) => break,
+                    (true, false) => continue,
+                    (false, _) => {}
                 }
                 // The group has given these inputs to others by now, and must refuse their offsets.
                 mem::take(&mut zombie).process(job, input, transactor, &mut mischief, None)?;
-                if leave.has_come() {
+                if is_leaving {
                     if fastrand::bool() {
                         zombie = batch;
                     } else {

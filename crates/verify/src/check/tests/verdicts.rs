@@ -50,6 +50,15 @@ fn a_pass_needs_every_chosen_fault_and_work_that_follows_one() {
 }
 
 #[test]
+fn processors_that_stall_cannot_hide_behind_the_writers() {
+    let late = r#"[200000000,{"fault":{"kind":"kill","what":"node 1","since":200000000,"landed":1}}]
+[200000000,{"send":{"client":2,"log":6,"value":999999}}]
+[200000000,{"ack":{"value":999999,"offset":999999}}]
+[200000000,{"read":{"client":9,"log":6,"offset":999999,"value":999999}}]"#;
+    assert!(doubts(&(modelled(0) + late)).contains("transactional stalled 199 s before the last fault"));
+}
+
+#[test]
 fn a_pass_needs_enough_work() {
     let report = judge(
         r#"fault kind="kill" what="1" since=0 landed=1; send client=1 log=0 value=1; ack value=1; final 0 0=1; final 1"#,
