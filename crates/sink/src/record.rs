@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, ops::Range, time::Instant};
 
-use rdkafka::{Message, message::Headers};
+use rdkafka::{Message, message::BorrowedMessage};
+
+use crate::source::headers;
 
 /// An offset for each partition.
 pub type Offsets = BTreeMap<i32, i64>;
@@ -65,10 +67,10 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn push(&mut self, message: &impl Message) {
+    pub fn push(&mut self, message: &BorrowedMessage) {
         let first_header = self.headers.len();
-        for header in message.headers().into_iter().flat_map(Headers::iter) {
-            let spans = (self.keep(header.key.as_bytes()), header.value.map(|value| self.keep(value)));
+        for (name, value) in headers(message) {
+            let spans = (self.keep(name.as_bytes()), value.map(|value| self.keep(value)));
             self.headers.push(spans);
         }
         let entry = Entry {

@@ -2,6 +2,14 @@
 
 use std::iter;
 
+use wire::{
+    batch::BatchBuilder,
+    messages::{
+        metadata::MetadataRequest,
+        produce::{PartitionProduceData, ProduceRequest, TopicProduceData},
+    },
+};
+
 use crate::support::*;
 
 on_both_databases!(a_missing_table_takes_records_whole, names_and_values_stay_text, fields_meet_columns_by_name);
@@ -140,4 +148,19 @@ fn a_table_may_be_in_another_schema_and_fill_columns_itself() {
     // Another spelling is the same table, with the same offsets.
     let mut command = rig.command(&rig.database.url(), "books.ledger", &["--until-end"]);
     Process::spawn(&mut command).await_exit().assert(0, "stored 0,");
+}
+
+#[test]
+fn a_header_whose_name_is_not_text_stops_nothing() {
+    let rig = Rig::on_sqlite();
+    let mut batch = BatchBuilder::new();
+    batch.push(1000, None, Some(b"odd"), &[(b"a\xff", Some(b"v"))]);
+    let mut client = admin::Client::connect(&rig.broker.bootstrap()).unwrap();
+    let topic_id = client.call(&MetadataRequest { topics: None, ..Default::default() }).unwrap().topics[0].topic_id;
+    let partition_data = vec![PartitionProduceData { index: 0, records: Some(batch.finish()) }];
+    let topic_data = vec![TopicProduceData { name: TOPIC.into(), topic_id, partition_data }];
+    client.call(&ProduceRequest { transactional_id: None, acks: -1, timeout_ms: 30_000, topic_data }).unwrap();
+
+    rig.drain(&[]).assert(0, "stored 1, dead letters 0");
+    assert_eq!(rig.database.rows("SELECT headers FROM ledger"), ["[{\"name\":\"a\u{fffd}\",\"value\":\"v\"}]"]);
 }

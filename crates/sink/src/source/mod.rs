@@ -1,6 +1,7 @@
 //! The topic, on any Kafka-compatible cluster. Never joins a group, and never commits an offset there.
 
 mod context;
+mod headers;
 mod reader;
 mod watch;
 
@@ -19,7 +20,10 @@ use rdkafka::{
 use semel_client::{SettingError, Settings};
 
 use self::context::Context;
-pub use self::reader::{Link, Reader};
+pub use self::{
+    headers::headers,
+    reader::{Link, Reader},
+};
 use crate::{Failure, record::Offsets};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
