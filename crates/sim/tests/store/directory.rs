@@ -48,7 +48,7 @@ fn format_1_is_upgraded_when_it_opens() {
     let check = |disk: &SimDisk| {
         open(disk).unwrap().assert_intact(&history);
         disk.lose_power();
-        assert!(disk.read(IDENTITY_FILE).starts_with(b"format.version=2\n"));
+        assert!(disk.read(IDENTITY_FILE).starts_with(b"format.version=3\n"));
     };
     at_every_crash(&disk, |disk| open(disk).map(drop), check);
 }
