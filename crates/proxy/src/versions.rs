@@ -27,8 +27,7 @@ pub fn newest(key: i16) -> Option<i16> {
         ApiVersionsRequest::KEY => *ApiVersionsRequest::VERSIONS.end(),
         // These name brokers, and the codec lacks them.
         SHARE_FETCH | SHARE_ACKNOWLEDGE => return None,
-        0..=LAST_KEY => i16::MAX,
-        _ => return None,
+        _ => (0..=LAST_KEY).contains(&key).then_some(i16::MAX)?,
     })
 }
 

@@ -43,7 +43,9 @@ impl Reports {
         let file = File::open(history).map_err(|error| bad(error.into()))?;
         let report = check::check(BufReader::with_capacity(1 << 16, file)).map_err(bad)?;
         let failures = self.0.into_iter().filter_map(|(mut file, render)| file.write(&render(&report)).err());
-        Ok(Outcome { verdict: report.verdict(), text: text::render(&report), failure: failures.last() })
+        // Collected, so that one failure does not keep the other reports from being written.
+        let failure = Vec::from_iter(failures).pop();
+        Ok(Outcome { verdict: report.verdict(), text: text::render(&report), failure })
     }
 
     pub fn run(self, plan: &Plan, interrupted: &AtomicBool) -> Result<Outcome, Error> {

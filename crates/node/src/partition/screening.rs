@@ -41,7 +41,7 @@ impl Attempt {
 
 /// Why a write cannot be decided yet.
 pub enum Obstacle {
-    Errand(Work),
+    Errand(Box<Work>),
     Claim(Refusal),
 }
 
@@ -69,7 +69,7 @@ impl Screening {
         let wait = match obstacle {
             Obstacle::Errand(work) => {
                 let ticket = cx.node.random.u64(..);
-                cx.node.effects.errands.push(Errand { group: cx.replica.id, ticket, work });
+                cx.node.effects.errands.push(Errand { group: cx.replica.id, ticket, work: *work });
                 Wait::Errand { ticket }
             }
             Obstacle::Claim(refusal) => {

@@ -125,7 +125,7 @@ impl PartitionHost {
             self.succession.as_ref().filter(|_| behind.is_none()).and_then(|succession| succession.excuse(&header));
         let screened = match self.screen(&mut attempt, behind.or_else(|| excuse.clone()), now_ms) {
             Ok(screened) => screened,
-            Err(search) => return self.screening.wait(cx, attempt, Obstacle::Errand(Work::Search(search))),
+            Err(search) => return self.screening.wait(cx, attempt, Obstacle::Errand(Box::new(Work::Search(search)))),
         };
         let written = |appended, is_retry, dropped| Ok(Written { appended, is_retry, dropped });
         let outcome = match screened {
@@ -135,7 +135,7 @@ impl PartitionHost {
             }
             Screened::NeedsThinning(positions) => {
                 let work = Work::Thin(attempt.produce.batch.clone(), positions);
-                return self.screening.wait(cx, attempt, Obstacle::Errand(work));
+                return self.screening.wait(cx, attempt, Obstacle::Errand(Box::new(work)));
             }
             Screened::Claimed(refusal) => return self.screening.wait(cx, attempt, Obstacle::Claim(refusal)),
             Screened::MustAbort(refusal) => return attempt.produce.refuse_for_good(cx.node, group, refusal),

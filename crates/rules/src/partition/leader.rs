@@ -1,6 +1,6 @@
 //! Decides a partition's writes, against what has committed and what is still in flight.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 use wire::{
@@ -94,12 +94,12 @@ impl PartitionLeader {
     pub fn write(&mut self, committed: &Partition, write: Write<'_>, settings: &Settings, now_ms: i64) -> Decision {
         let batch = write.batch;
         match self.admit(committed, write, settings) {
-            Ok(role) => {
+            ControlFlow::Continue(role) => {
                 let (header, appended) = self.stamp(batch, settings, now_ms);
                 let append = self.append(committed, &header, role, settings, now_ms);
                 Decision::Append(PartitionFact::Appended(append), header, appended)
             }
-            Err(decision) => decision,
+            ControlFlow::Break(decision) => decision,
         }
     }
 
@@ -114,7 +114,12 @@ impl PartitionLeader {
     }
 
     /// How the batch is to be appended, or what becomes of it instead.
-    pub(super) fn admit(&self, committed: &Partition, write: Write<'_>, settings: &Settings) -> Result<Role, Decision> {
+    pub(super) fn admit(
+        &self,
+        committed: &Partition,
+        write: Write<'_>,
+        settings: &Settings,
+    ) -> ControlFlow<Decision, Role> {
         let header = &write.batch.header;
         let known = self.producer(committed, header.producer_id);
         let verdict = match known {
@@ -130,7 +135,7 @@ impl PartitionLeader {
         let serial = open.filter(|_| known.is_some_and(|producer| producer.epoch() == header.producer_epoch)).or(write
             .vouched
             .filter(|serial| open.is_none() && known.is_none_or(|producer| !producer.has_ended(*serial))));
-        Err(match (verdict, serial) {
+        ControlFlow::Break(match (verdict, serial) {
             (Verdict::StaleEpoch, _) => {
                 let message = "the producer's epoch is below the one that this partition has seen";
                 Decision::Refused(Refusal::new(ErrorCode::INVALID_PRODUCER_EPOCH, message))
@@ -145,12 +150,14 @@ impl PartitionLeader {
                 let message = format!("sequence {} arrived where {} was expected", header.base_sequence, expected.0);
                 Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, message)
             })),
-            (Verdict::Append, Some(serial)) if header.is_transactional() => return Ok(Role::InTransaction(serial)),
+            (Verdict::Append, Some(serial)) if header.is_transactional() => {
+                return ControlFlow::Continue(Role::InTransaction(serial));
+            }
             (Verdict::Append, _) if open.is_some() => {
                 let message = "the producer has a transaction open here, and this batch is not part of it";
                 Decision::Refused(Refusal::new(ErrorCode::INVALID_TXN_STATE, message))
             }
-            (Verdict::Append, _) => return Ok(Role::Plain),
+            (Verdict::Append, _) => return ControlFlow::Continue(Role::Plain),
         })
     }
 

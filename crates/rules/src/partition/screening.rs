@@ -1,5 +1,7 @@
 //! Decides a write whose records have message ids: which of them are duplicates, and what is stored instead.
 
+use std::ops::ControlFlow;
+
 use wire::{
     ErrorCode,
     batch::{self, BatchHeader, ValidBatch},
@@ -66,8 +68,8 @@ impl PartitionLeader {
     ) -> Screened {
         let sent = write.batch;
         let role = match self.admit(committed, write, settings) {
-            Ok(role) => role,
-            Err(decision) => return Screened::Otherwise(decision),
+            ControlFlow::Continue(role) => role,
+            ControlFlow::Break(decision) => return Screened::Otherwise(decision),
         };
         let (base_offset, producer_id) = (self.head.end, sent.header.producer_id);
         let open_since = self.producer(committed, producer_id).and_then(Producer::open_since);
