@@ -62,7 +62,7 @@ pub(super) struct Handed {
 fn counting<'a>(tables: impl Iterator<Item = &'a Table>, fates: &Fates) -> Vec<IdEntry> {
     let mut entries = Vec::new();
     for table in tables {
-        entries.reserve(table.entries().len());
+        entries.reserve(table.len());
         entries.extend(table.entries().filter_map(|entry| fates.settle(entry)));
     }
     entries
