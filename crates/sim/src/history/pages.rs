@@ -10,7 +10,7 @@ use node::Isolation;
 use rules::{groups::Partition, partition::AbortedTransaction};
 use wire::batch::{BatchHeader, for_each_record};
 
-use super::{History, Occupant, Policy, TransactionId};
+use super::{History, Occupant, Policy, SentBatch, TransactionId};
 use crate::{
     invariant::{Checked, require, violation},
     scenario::CLOCK_SKEW_MS,
@@ -53,7 +53,12 @@ impl History {
     pub fn start_seen(&mut self, partition: Partition, start: i64, now_ms: i64) -> Checked {
         let deletable_below = self.logs[&partition].deletable_below;
         if start > deletable_below {
-            let newest = self.placed_batches(partition).rfind(|(offset, _)| (deletable_below..start).contains(offset));
+            // A batch of duplicates leaves no record, and so no time that would keep its segment.
+            let has_records =
+                |batch: &SentBatch| (0..batch.records.len()).any(|at| !self.may_be_duplicate(batch, at, true));
+            let newest = self
+                .placed_batches(partition)
+                .rfind(|(offset, id)| (deletable_below..start).contains(offset) && has_records(&self.batches[*id]));
             let age_ms = newest.map_or(i64::MAX, |(_, id)| now_ms + CLOCK_SKEW_MS - self.batches[id].timestamp);
             let has_expired = matches!(self.topics[&partition.topic].policy, Policy::Expire { retention_ms } if age_ms > retention_ms);
             require!(NothingLost, has_expired, "{partition:?} starts at {start}, for no reason");
