@@ -46,16 +46,16 @@ def speed(fresh: Fresh, scale: float) -> Figures:
 
 
 def many_ids(fresh: Fresh, scale: float) -> Figures:
-    """The broker's peak against that of another, which has no window."""
-    with fresh() as generator:
-        _write(generator, "baseline", 2 * scale * ROUND_RECORDS, NO_WINDOW)
-        baseline_mib = meter.peak_resident_mib(_node(generator).process.pid)
-    with fresh() as generator:
-        # Or a cold client would slow the start, and flatter the end.
-        _write(generator, "warm", scale * ROUND_RECORDS, NO_WINDOW)
-        outcome = _write(generator, "many", scale * LIVE_IDS, LONG_WINDOW_MS)
-        peak_mib = meter.peak_resident_mib(_node(generator).process.pid)
-        stored_bytes = _bytes_beside_the_log(_node(generator).data)
+    """The broker's peak against that of another, which takes the same records with no window."""
+    peaks_mib = []
+    for window_ms in (NO_WINDOW, LONG_WINDOW_MS):
+        with fresh() as generator:
+            # Or a cold client would slow the start, and flatter the end.
+            _write(generator, "warm", scale * ROUND_RECORDS, NO_WINDOW)
+            outcome = _write(generator, "many", scale * LIVE_IDS, window_ms)
+            peaks_mib.append(meter.peak_resident_mib(_node(generator).process.pid))
+            stored_bytes = _bytes_beside_the_log(_node(generator).data)
+    baseline_mib, peak_mib = peaks_mib
     return {
         "many_ids.millions": outcome.count / 1e6,
         "many_ids.extra_mib": peak_mib - baseline_mib,
