@@ -244,11 +244,16 @@ impl Consensus {
     pub fn outlive(&mut self, lost: ReplicaId) {
         let me = self.me();
         let is_ours = |members: &Members| members.clone().without(lost).voters == [me];
-        let mut pending = self.member.store().unapplied_members();
-        let is_safe = is_ours(self.members()) && pending.all(|(_, members)| is_ours(&members));
-        drop(pending);
-        if is_safe {
-            self.adopt(self.members().clone().without(lost));
+        if !is_ours(self.members()) {
+            return;
+        }
+        let widening = self.member.store().unapplied_members().find(|(_, members)| !is_ours(members));
+        let log = &mut self.member.raft.raft_log;
+        match widening {
+            None => self.adopt(self.members().clone().without(lost)),
+            // A third voter may have been at work since. No leader could undo the change without us, so it stands.
+            Some((index, members)) if index <= log.persisted && members.voters.contains(&me) => log.commit_to(index),
+            Some(_) => {}
         }
     }
 

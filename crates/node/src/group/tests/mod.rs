@@ -88,6 +88,23 @@ fn a_member_that_recovers_as_the_only_one_serves_without_a_tick() {
 }
 
 #[test]
+fn the_survivor_of_two_voters_takes_in_a_third_whose_commit_it_never_recorded() {
+    let mut trio = Trio::serving(Recording::WithEntries);
+    // The first entry is the leader's own, and the changes follow.
+    trio.0[1].stalls_at = |frame| frame.kind == Kind::Commit && frame.index > 2;
+    let [two, three] = [&[1, 2][..], &[1, 2, 3]].map(|voters| {
+        let members = propose_voters(&mut trio.0[0], voters);
+        trio.run(2);
+        members
+    });
+    let mut survivor = trio.0[1].restarted_alone();
+    assert_eq!(*survivor.group.replica.consensus.members(), two);
+    survivor.group.replica.consensus.outlive(member_on(1));
+    survivor.flush();
+    assert_eq!(*survivor.group.replica.consensus.members(), three);
+}
+
+#[test]
 fn records_are_deleted_only_once_the_journal_knows_that_this_has_committed() {
     let mut trio = Trio::serving(Recording::WithEntries);
     let starts =
