@@ -130,7 +130,7 @@ impl Rewriter {
                 slice.clear();
             }
         })?;
-        directory.sync_folder(segment::FOLDER).map_err(output.failure())?;
+        directory.sync_folder(segment::FOLDER).inspect_err(|_| output.discard(directory)).map_err(output.failure())?;
         Ok(Merged { inputs: runs.iter().map(|run| run.id).collect(), output: run })
     }
 }

@@ -33,6 +33,13 @@ impl RunId {
         format!("{}/{}-{partition}-{number:016x}.ids", segment::FOLDER, topic_id.simple())
     }
 
+    /// For a file that could not be finished.
+    pub(super) fn discard(self, directory: &Directory) {
+        if let Err(error) = directory.remove(&self.name()) {
+            tracing::warn!("{error}. The next start removes it");
+        }
+    }
+
     pub(super) fn failure(self) -> impl Fn(Error) -> RunFailure {
         move |error| RunFailure { run: self, error }
     }
@@ -142,11 +149,7 @@ impl RunWriter {
             filter: FilterBuilder::for_at_most(most_entries),
             file: RunFile { id, salt: id.number, entries: 0, buckets: 0, latest_since: None, tickets: BTreeSet::new() },
         };
-        fill(&mut writer).and_then(|()| writer.finish().map_err(&failure)).inspect_err(|_| {
-            if let Err(error) = directory.remove(&id.name()) {
-                tracing::warn!("{error}. The next start removes it");
-            }
-        })
+        fill(&mut writer).and_then(|()| writer.finish().map_err(&failure)).inspect_err(|_| id.discard(directory))
     }
 
     /// In the order of their digests.
