@@ -129,7 +129,12 @@ async fn await_freed_files(
             return Ok(());
         }
         let is_in_time = world.runtime.now_ms() < deadline_ms;
-        require!(DeletedStaysDeleted, is_in_time, "node {node} has files of {partition:?} that it does not use");
+        let kept = Vec::from_iter(names.iter().filter(|name| is_segment(name) || is_ids(name)));
+        require!(
+            DeletedStaysDeleted,
+            is_in_time,
+            "node {node} uses {in_use} segments in {group:?}, and keeps {kept:?}"
+        );
         world.runtime.sleep(POLL_MS).await;
     }
 }
