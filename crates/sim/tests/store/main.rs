@@ -7,6 +7,7 @@ mod damage;
 mod directory;
 mod forgeries;
 mod full_disk;
+mod merging;
 mod owner;
 mod reads;
 mod written;
