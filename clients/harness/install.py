@@ -74,6 +74,7 @@ def every_client() -> None:
     java_client("current")
     java_client("oldest")
     streams_application()
+    jvm.libraries("connect")
 
 
 def load_generator() -> str:
