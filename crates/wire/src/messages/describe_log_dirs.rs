@@ -1,12 +1,12 @@
 //! Lists a node's data directories, and the sizes of the partitions in them. Null topics mean all.
 //!
-//! v3 adds an error for the whole request, and v4 the size of the disk.
+//! v3 adds an error for the whole request, v4 the size of the disk, and v5 whether it takes no new replicas.
 
 use crate::ErrorCode;
 use crate::codec::{api, structs};
 
 api! {
-    DescribeLogDirs = 35, versions 1..=4, flexible from 2;
+    DescribeLogDirs = 35, versions 1..=5, flexible from 2;
     DescribeLogDirsRequest -> DescribeLogDirsResponse
 }
 
@@ -32,6 +32,7 @@ structs! {
         topics: Vec<DescribeLogDirsTopic>,
         total_bytes: i64 [4..] = -1,
         usable_bytes: i64 [4..] = -1,
+        is_cordoned: bool [5..],
     };
 
     DescribeLogDirsTopic {

@@ -7,6 +7,7 @@ pub mod add_offsets_to_txn;
 pub mod add_partitions_to_txn;
 pub mod alter_configs;
 pub mod alter_partition_reassignments;
+pub mod alter_replica_log_dirs;
 pub mod api_versions;
 pub mod consumer_group_describe;
 pub mod consumer_group_heartbeat;
@@ -20,8 +21,10 @@ pub mod describe_cluster;
 pub mod describe_configs;
 pub mod describe_groups;
 pub mod describe_log_dirs;
+pub mod describe_producers;
 pub mod describe_quorum;
 pub mod describe_topic_partitions;
+pub mod describe_transactions;
 pub mod elect_leaders;
 pub mod end_txn;
 pub mod fetch;
@@ -34,6 +37,7 @@ pub mod leave_group;
 pub mod list_groups;
 pub mod list_offsets;
 pub mod list_partition_reassignments;
+pub mod list_transactions;
 pub mod metadata;
 pub mod offset_commit;
 pub mod offset_delete;
@@ -43,6 +47,8 @@ pub mod produce;
 pub mod sync_group;
 pub mod txn_offset_commit;
 pub mod unregister_broker;
+pub mod update_features;
+pub mod write_txn_markers;
 
 /// Calls the macro `$then` with the path, under `messages`, of every request in order of key.
 macro_rules! with_every_request {
@@ -70,9 +76,11 @@ macro_rules! with_every_request {
             add_partitions_to_txn::AddPartitionsToTxnRequest,
             add_offsets_to_txn::AddOffsetsToTxnRequest,
             end_txn::EndTxnRequest,
+            write_txn_markers::WriteTxnMarkersRequest,
             txn_offset_commit::TxnOffsetCommitRequest,
             describe_configs::DescribeConfigsRequest,
             alter_configs::AlterConfigsRequest,
+            alter_replica_log_dirs::AlterReplicaLogDirsRequest,
             describe_log_dirs::DescribeLogDirsRequest,
             create_partitions::CreatePartitionsRequest,
             delete_groups::DeleteGroupsRequest,
@@ -82,8 +90,12 @@ macro_rules! with_every_request {
             list_partition_reassignments::ListPartitionReassignmentsRequest,
             offset_delete::OffsetDeleteRequest,
             describe_quorum::DescribeQuorumRequest,
+            update_features::UpdateFeaturesRequest,
             describe_cluster::DescribeClusterRequest,
+            describe_producers::DescribeProducersRequest,
             unregister_broker::UnregisterBrokerRequest,
+            describe_transactions::DescribeTransactionsRequest,
+            list_transactions::ListTransactionsRequest,
             consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
             consumer_group_describe::ConsumerGroupDescribeRequest,
             describe_topic_partitions::DescribeTopicPartitionsRequest,
