@@ -8,6 +8,7 @@ pub mod add_partitions_to_txn;
 pub mod alter_configs;
 pub mod alter_partition_reassignments;
 pub mod alter_replica_log_dirs;
+pub mod alter_user_scram_credentials;
 pub mod api_versions;
 pub mod consumer_group_describe;
 pub mod consumer_group_heartbeat;
@@ -25,6 +26,7 @@ pub mod describe_producers;
 pub mod describe_quorum;
 pub mod describe_topic_partitions;
 pub mod describe_transactions;
+pub mod describe_user_scram_credentials;
 pub mod elect_leaders;
 pub mod end_txn;
 pub mod fetch;
@@ -44,6 +46,8 @@ pub mod offset_delete;
 pub mod offset_fetch;
 pub mod offset_for_leader_epoch;
 pub mod produce;
+pub mod sasl_authenticate;
+pub mod sasl_handshake;
 pub mod sync_group;
 pub mod txn_offset_commit;
 pub mod unregister_broker;
@@ -67,6 +71,7 @@ macro_rules! with_every_request {
             sync_group::SyncGroupRequest,
             describe_groups::DescribeGroupsRequest,
             list_groups::ListGroupsRequest,
+            sasl_handshake::SaslHandshakeRequest,
             api_versions::ApiVersionsRequest,
             create_topics::CreateTopicsRequest,
             delete_topics::DeleteTopicsRequest,
@@ -82,6 +87,7 @@ macro_rules! with_every_request {
             alter_configs::AlterConfigsRequest,
             alter_replica_log_dirs::AlterReplicaLogDirsRequest,
             describe_log_dirs::DescribeLogDirsRequest,
+            sasl_authenticate::SaslAuthenticateRequest,
             create_partitions::CreatePartitionsRequest,
             delete_groups::DeleteGroupsRequest,
             elect_leaders::ElectLeadersRequest,
@@ -89,6 +95,8 @@ macro_rules! with_every_request {
             alter_partition_reassignments::AlterPartitionReassignmentsRequest,
             list_partition_reassignments::ListPartitionReassignmentsRequest,
             offset_delete::OffsetDeleteRequest,
+            describe_user_scram_credentials::DescribeUserScramCredentialsRequest,
+            alter_user_scram_credentials::AlterUserScramCredentialsRequest,
             describe_quorum::DescribeQuorumRequest,
             update_features::UpdateFeaturesRequest,
             describe_cluster::DescribeClusterRequest,
