@@ -10,7 +10,9 @@ use rules::{
 use store::Identity;
 use tokio::sync::Semaphore;
 
-use crate::{Address, Config, duplicates::Duplicates, engine::Engine, frames::RequestMemory, read_ahead::ReadAhead};
+use crate::{
+    Config, duplicates::Duplicates, engine::Engine, frames::RequestMemory, listeners::Listener, read_ahead::ReadAhead,
+};
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
 const FETCH_MEMORY_BYTES: usize = 128 << 20;
@@ -20,7 +22,7 @@ pub struct Broker {
     pub node_id: NodeId,
     /// As Kafka writes it.
     pub cluster_id: String,
-    pub advertised: Address,
+    pub listeners: Vec<Arc<Listener>>,
     /// Absolute, as clients are told it.
     pub data_dir: String,
     pub settings: Arc<Settings>,
@@ -35,7 +37,7 @@ impl Broker {
     pub fn new(
         engine: Arc<Engine>,
         identity: &Identity,
-        advertised: Address,
+        listeners: Vec<Arc<Listener>>,
         settings: Arc<Settings>,
         config: &Config,
     ) -> Self {
@@ -44,7 +46,7 @@ impl Broker {
             engine,
             node_id: identity.node_id,
             cluster_id: BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id),
-            advertised,
+            listeners,
             data_dir: data_dir.to_string_lossy().into(),
             request_memory: RequestMemory::new(&settings),
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),

@@ -1,24 +1,34 @@
 //! What a node is started with.
 
-use std::{
-    fmt,
-    net::{IpAddr, Ipv6Addr},
-    path::PathBuf,
-    str::FromStr,
+use std::{fmt, net::IpAddr, path::PathBuf, str::FromStr};
+
+use rules::{
+    NodeId,
+    settings::{Given, parse_host},
 };
 
-use rules::{NodeId, settings::Given};
-
-const MAX_HOST_BYTES: usize = 253;
-
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Config {
     pub data_dir: PathBuf,
+    /// The setting `listeners` replaces it.
     pub listen: Address,
-    /// Where clients are told to connect, if not where the node listens.
+    /// Where clients are told to connect, if not where the node listens. `advertised.listeners` replaces it.
     pub advertise: Option<Address>,
     pub node_id: NodeId,
     pub settings: Given,
+}
+
+/// Leaves out the values of settings, since some are secret.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("data_dir", &self.data_dir)
+            .field("listen", &self.listen)
+            .field("advertise", &self.advertise)
+            .field("node_id", &self.node_id)
+            .field("settings", &self.settings.keys())
+            .finish()
+    }
 }
 
 /// What a node listens on, besides the port for clients.
@@ -91,7 +101,7 @@ pub struct Address {
 impl Address {
     /// Whether the host stands for every interface, and so is nowhere to connect to.
     pub fn is_wildcard(&self) -> bool {
-        self.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified())
+        self.host.is_empty() || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified())
     }
 }
 
@@ -101,13 +111,9 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (host, port) = text.trim().rsplit_once(':').ok_or("expected HOST:PORT")?;
         let port = port.parse().map_err(|_| "the port must be a number from 0 to 65535")?;
-        let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
-        let is_name = |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
-        match bracketed {
-            Some(host) if host.parse::<Ipv6Addr>().is_ok() => Ok(Self { host: host.into(), port }),
-            None if (1..=MAX_HOST_BYTES).contains(&host.len()) && is_name(host) => Ok(Self { host: host.into(), port }),
-            _ => Err("the host must be a name, an IPv4 address, or an IPv6 address in brackets"),
-        }
+        let host =
+            parse_host(host).ok_or("the host must be a name, an IPv4 address, or an IPv6 address in brackets")?;
+        Ok(Self { host: host.into(), port })
     }
 }
 

@@ -26,6 +26,7 @@ use crate::{
     broker::Broker,
     clock::millis,
     frames::{Frame, FrameError, Frames, PATIENCE},
+    listeners::Listener,
 };
 
 const MAX_PENDING_PRODUCES: usize = 1024;
@@ -43,13 +44,14 @@ struct Session {
 
 pub async fn serve(
     broker: Arc<Broker>,
+    listener: Arc<Listener>,
     socket: TcpStream,
     client: SocketAddr,
     connection: Arc<Connection>,
     stopping: watch::Receiver<()>,
 ) {
     let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
-    let mut advertised = broker.advertised.clone();
+    let mut advertised = listener.advertised();
     if advertised.is_wildcard() {
         advertised = Address { host: local.ip().to_canonical().to_string(), ..advertised };
     }
@@ -63,6 +65,7 @@ pub async fn serve(
         idle_limit: if idle_ms < 0 { Duration::MAX } else { millis(idle_ms) },
         peer: Peer {
             broker,
+            listener,
             connection,
             host: format!("/{}", client.ip().to_canonical()).into(),
             advertised,

@@ -10,7 +10,7 @@ use crate::Address;
 pub enum Error {
     #[error(transparent)]
     Setting(#[from] SettingError),
-    #[error("cannot listen on {address}: {cause}. Choose another address with --listen")]
+    #[error("cannot listen on {address}: {cause}. Choose another address with --listen, or in listeners")]
     Listen { address: Address, cause: io::Error },
     #[error("cannot listen on {address}: {cause}. Choose another address with --peer-listen")]
     PeerListen { address: Address, cause: io::Error },

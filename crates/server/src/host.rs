@@ -2,7 +2,6 @@
 
 use std::{
     future::pending,
-    net::SocketAddr,
     pin::Pin,
     sync::Arc,
     task::{Context, Waker},
@@ -19,11 +18,11 @@ use tokio::{net::TcpListener, sync::watch, time::timeout};
 use uuid::Uuid;
 
 use crate::{
-    Address, Config, Error,
+    Config, Error,
     broker::Broker,
     engine::Running,
     http::{Phase, Status},
-    listener::{accept, listen, reserved_files},
+    listeners::{Listener, accept, reserved_files},
     peers::{Door, Mesh},
 };
 
@@ -57,9 +56,9 @@ pub struct Host {
     pub settings: Arc<Settings>,
     pub disk: Arc<FileSystem>,
     pub status: Arc<Status>,
+    /// Those for clients. There is at least one.
+    pub listeners: Vec<Arc<Listener>>,
     workers: usize,
-    /// With the port that was bound.
-    address: SocketAddr,
     started: Instant,
 }
 
@@ -67,25 +66,27 @@ impl Host {
     pub async fn prepare(
         config: Config,
         settings: Arc<Settings>,
+        listeners: Vec<Listener>,
         workers: usize,
-    ) -> Result<(Self, TcpListener), Error> {
+    ) -> Result<(Self, Vec<TcpListener>), Error> {
         let started = Instant::now();
         let disk = Arc::new(FileSystem::lock(&config.data_dir)?);
         // Clients that come during recovery wait in the backlog, and are not turned away.
-        let cannot_listen = |cause| Error::Listen { address: config.listen.clone(), cause };
-        let listener = listen(&config.listen, &settings).await.map_err(cannot_listen)?;
-        let address = listener.local_addr().map_err(cannot_listen)?;
-        Ok((Self { config, settings, disk, status: Arc::default(), workers, address, started }, listener))
+        let (mut bound, mut sockets) = (Vec::new(), Vec::new());
+        for listener in listeners {
+            let (listener, socket) = listener.bind().await?;
+            bound.push(listener);
+            sockets.push(socket);
+        }
+        Ok((Self { config, settings, disk, status: Arc::default(), listeners: bound, workers, started }, sockets))
     }
 
-    pub async fn listen_again(&self) -> Result<TcpListener, Error> {
-        let address = Address { port: self.address.port(), ..self.config.listen.clone() };
-        listen(&address, &self.settings).await.map_err(|cause| Error::Listen { address, cause })
-    }
-
-    pub fn advertised(&self) -> Address {
-        let Config { advertise, listen, .. } = self.config.clone();
-        advertise.unwrap_or(Address { port: self.address.port(), ..listen })
+    pub async fn listen_again(&self) -> Result<Vec<TcpListener>, Error> {
+        let mut sockets = Vec::new();
+        for listener in &self.listeners {
+            sockets.push(listener.open_port().await?);
+        }
+        Ok(sockets)
     }
 
     pub fn journal_bytes(&self) -> u64 {
@@ -107,7 +108,7 @@ impl Host {
     pub async fn run(
         &self,
         store: Store,
-        listener: TcpListener,
+        sockets: Vec<TcpListener>,
         peers: Option<(Hello, Arc<Door>)>,
         stop: &mut Stop<'_>,
     ) -> Result<(), Error> {
@@ -128,7 +129,7 @@ impl Host {
         let mut running = Running::start(store, cluster, settings, *workers, getrandom::u64()?)?;
         let engine = running.engine.clone();
         let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door));
-        let broker = Broker::new(engine.clone(), &identity, self.advertised(), settings.clone(), config);
+        let broker = Broker::new(engine.clone(), &identity, self.listeners.clone(), settings.clone(), config);
         let (broker, (stopping, _)) = (Arc::new(broker), watch::channel(()));
 
         let serving = async {
@@ -138,7 +139,7 @@ impl Host {
             }
             self.status.enter(Phase::Serving(broker.clone()));
             self.log_start(&broker, journal_entries);
-            accept(listener, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await
+            accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await
         };
         let stopped = async {
             stop.requested().await;
@@ -184,7 +185,10 @@ impl Host {
         let (topics, partitions) = (view.topics().count(), view.catalog.partition_count());
         let (directory, elapsed) = (&self.config.data_dir, self.started.elapsed());
         tracing::info!(?directory, cluster = cluster_id, topics, partitions, journal_entries, ?elapsed, "recovered");
-        tracing::info!("listening on {}", self.address);
+        for Listener { name, protocol, bound, .. } in self.listeners.iter().map(Arc::as_ref) {
+            tracing::info!("the listener {name} is at {bound} with the protocol {}", protocol.name());
+        }
+        tracing::info!("listening on {}", self.listeners[0].bound);
     }
 }
 

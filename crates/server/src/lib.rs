@@ -13,7 +13,7 @@ mod error;
 mod frames;
 mod host;
 mod http;
-mod listener;
+mod listeners;
 mod membership;
 mod peers;
 mod read_ahead;

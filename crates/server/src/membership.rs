@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use node::handshake::{Decision, Directory, Hello, PeerList};
-use rules::controller::{NodeInfo, ReplicaId};
+use rules::{
+    controller::{NodeInfo, ReplicaId},
+    settings::{DEFAULT_LISTENER, Endpoint},
+};
 use store::{Identity, Store};
 use tokio::net::TcpListener;
 
 use crate::{
     Error, Peering, Seeds,
     host::{Host, Stop},
-    listener::listen_with,
+    listeners::listen_with,
     peers::{Door, admit, describe},
 };
 
@@ -26,16 +29,16 @@ struct Member<'a> {
     join: Option<String>,
 }
 
-pub async fn run(host: &Host, listener: TcpListener, peering: Peering, stop: &mut Stop<'_>) -> Result<(), Error> {
+pub async fn run(host: &Host, sockets: Vec<TcpListener>, peering: Peering, stop: &mut Stop<'_>) -> Result<(), Error> {
     let member = Member::new(host, peering).await?;
-    let (mut listener, mut damage, mut rebuilds) = (listener, None, 0);
+    let (mut sockets, mut damage, mut rebuilds) = (sockets, None, 0);
     loop {
-        match member.live(listener, damage, stop).await {
+        match member.live(sockets, damage, stop).await {
             Ended::Damaged(error) if rebuilds < MAX_REBUILDS && !stop.is_requested() => damage = Some(error),
             Ended::Damaged(error) => return Err(error),
             Ended::With(outcome) => return outcome,
         }
-        (listener, rebuilds) = (host.listen_again().await?, rebuilds + 1);
+        (sockets, rebuilds) = (host.listen_again().await?, rebuilds + 1);
     }
 }
 
@@ -53,8 +56,16 @@ impl<'a> Member<'a> {
         peering.listen.port = bound.port();
         tracing::info!("accepting peers on {bound}");
 
-        let (node_id, is_advertised) = (host.config.node_id, host.config.advertise.is_some());
-        let (for_peers, for_clients) = describe(node_id, &peering, host.advertised(), is_advertised).await;
+        let (node_id, first) = (host.config.node_id, &host.listeners[0]);
+        let (for_peers, for_clients) = describe(node_id, &peering, first.advertised(), first.is_advertised()).await;
+        let mut listeners = Vec::from_iter(host.listeners.iter().map(|listener| {
+            let advertised = listener.advertised();
+            let host = if advertised.is_wildcard() { for_peers.host.clone() } else { advertised.host };
+            Endpoint { listener: listener.name.clone(), host, port: advertised.port }
+        }));
+        if matches!(&listeners[..], [only] if only.listener == DEFAULT_LISTENER) {
+            listeners.clear();
+        }
         let (peers, join) = match peering.seeds {
             Seeds::None => ([(node_id, for_peers.to_string())].into(), None),
             Seeds::Peers(peers) => (peers.iter().map(|(node, address)| (*node, address.to_string())).collect(), None),
@@ -66,11 +77,12 @@ impl<'a> Member<'a> {
             client_host: for_clients.host,
             client_port: for_clients.port,
             rack: host.settings.rack.clone(),
+            listeners,
         };
         Ok(Self { host, door: Arc::new(Door::new(listener)), info, peers, join })
     }
 
-    async fn live(&self, listener: TcpListener, damage: Option<Error>, stop: &mut Stop<'_>) -> Ended {
+    async fn live(&self, sockets: Vec<TcpListener>, damage: Option<Error>, stop: &mut Stop<'_>) -> Ended {
         let was_damaged = damage.is_some();
         let opened = tokio::select! {
             biased;
@@ -78,7 +90,7 @@ impl<'a> Member<'a> {
             opened = self.open(damage) => opened,
         };
         let outcome = match opened {
-            Ok((store, me)) => self.host.run(store, listener, Some((me, self.door.clone())), stop).await,
+            Ok((store, me)) => self.host.run(store, sockets, Some((me, self.door.clone())), stop).await,
             Err(error) if was_damaged => return Ended::With(Err(error)),
             Err(error) => Err(error),
         };

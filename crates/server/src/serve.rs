@@ -11,6 +11,7 @@ use crate::{
     broker::log_ignored,
     host::{Host, Stop},
     http::HttpPort,
+    listeners::Listener,
     membership,
 };
 
@@ -33,6 +34,7 @@ pub fn serve_among_peers(config: Config, peering: Peering, stop: impl Future<Out
 pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Future<Output = ()>) -> Result<(), Error> {
     peering.iter().try_for_each(|peering| peering.seeds.check(config.node_id)).map_err(Error::PeerList)?;
     let settings = Arc::new(Settings::default().with(Scope::Broker, &config.settings)?);
+    let listeners = Listener::all(&config, &settings)?;
     log_ignored(Scope::Broker, &config.settings);
     let workers = match settings.workers {
         0 => std::thread::available_parallelism().map_or(1, NonZero::get).div_ceil(2),
@@ -49,13 +51,13 @@ pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Fut
         if stop.is_requested() {
             return Ok(());
         }
-        let (host, listener) = Host::prepare(config, settings, workers).await?;
+        let (host, sockets) = Host::prepare(config, settings, listeners, workers).await?;
         let _http = HttpPort::open(http, host.status.clone()).await?;
         match peering {
-            Some(peering) => membership::run(&host, listener, peering, &mut stop).await,
+            Some(peering) => membership::run(&host, sockets, peering, &mut stop).await,
             None => {
                 let store = Store::open(host.disk.clone(), host.fresh_identity()?, host.journal_bytes())?;
-                host.run(store, listener, None, &mut stop).await
+                host.run(store, sockets, None, &mut stop).await
             }
         }
     })

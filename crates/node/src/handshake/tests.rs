@@ -6,8 +6,14 @@ const CLUSTER: Uuid = Uuid::from_u128(7);
 
 fn hello(node: NodeId, directory: Directory, listed: &[NodeId]) -> Hello {
     let id = ReplicaId::new(node, Uuid::from_u128(1 + directory as u128));
-    let info =
-        NodeInfo { id, peer_address: format!("n{node}"), client_host: "host".into(), client_port: 1, rack: None };
+    let info = NodeInfo {
+        id,
+        peer_address: format!("n{node}"),
+        client_host: "host".into(),
+        client_port: 1,
+        rack: None,
+        listeners: Vec::new(),
+    };
     let peers = listed.iter().map(|node| (*node, format!("n{node}"))).collect();
     Hello::new(info, directory, (directory != Empty).then_some(CLUSTER), id.0, peers)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::NodeInfo;
 use crate::{NodeId, ProducerId, settings::Given};
 
 /// A node together with its data directory, since one that lost its disk has forgotten its votes.
@@ -54,15 +55,6 @@ impl Topic {
     pub fn partition(&self, index: i32) -> Option<&Placement> {
         self.partitions.get(usize::try_from(index).ok()?)
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct NodeInfo {
-    pub id: ReplicaId,
-    pub peer_address: String,
-    pub client_host: String,
-    pub client_port: u16,
-    pub rack: Option<String>,
 }
 
 /// A group whose Raft membership may still differ from its placement.

@@ -7,6 +7,7 @@ mod catalog;
 mod facts;
 mod moves;
 mod new_topic;
+mod node_info;
 mod nodes;
 mod requests;
 mod seats;
@@ -16,8 +17,9 @@ mod topic_settings;
 use std::{ops::Range, sync::Arc};
 
 pub use catalog::Catalog;
-pub use facts::{Chosen, ControllerFact, Move, MoveCause, NodeInfo, Placement, ReplicaId, Retarget, Subject, Topic};
+pub use facts::{Chosen, ControllerFact, Move, MoveCause, Placement, ReplicaId, Retarget, Subject, Topic};
 pub use new_topic::{NewTopic, check_topic_name, is_internal_topic};
+pub use node_info::NodeInfo;
 pub use nodes::{MAX_NODES, MAX_RACK_BYTES};
 pub use requests::{Circumstances, Outcome, Quorum, Request, TopicRef};
 use seats::{Loads, Seats};

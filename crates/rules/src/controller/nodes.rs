@@ -5,7 +5,10 @@ use wire::ErrorCode;
 use super::{
     Controller, ControllerFact, MoveCause, NodeInfo, Placement, ReplicaId, Subject, catalog::CONTROLLER_GROUP,
 };
-use crate::{NodeId, Refusal};
+use crate::{
+    NodeId, Refusal,
+    settings::{MAX_LISTENER_NAME_BYTES, MAX_LISTENERS},
+};
 
 /// Every node exchanges heartbeats with every other, and follows the controller's log.
 pub const MAX_NODES: usize = 256;
@@ -125,8 +128,13 @@ fn check_description(info: &NodeInfo) -> Result<(), Refusal> {
     let fits = |address: &str| (1..=MAX_ADDRESS_BYTES).contains(&address.len());
     let fault = if info.id.node() < 0 || info.id.0 == 0 {
         "a node's id cannot be negative, nor its directory's id zero".to_owned()
-    } else if !fits(&info.peer_address) || !fits(&info.client_host) {
+    } else if !fits(&info.peer_address) || !fits(&info.client_host) || !info.listeners.iter().all(|one| fits(&one.host))
+    {
         format!("a node's addresses have 1 to {MAX_ADDRESS_BYTES} bytes")
+    } else if info.listeners.len() > MAX_LISTENERS
+        || info.listeners.iter().any(|one| one.listener.len() > MAX_LISTENER_NAME_BYTES)
+    {
+        format!("a node has at most {MAX_LISTENERS} listeners, with names of at most {MAX_LISTENER_NAME_BYTES} bytes")
     } else if info.rack.as_ref().is_some_and(|rack| rack.len() > MAX_RACK_BYTES) {
         format!("a rack's name has at most {MAX_RACK_BYTES} bytes")
     } else {

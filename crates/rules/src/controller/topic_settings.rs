@@ -7,7 +7,7 @@ use wire::ErrorCode;
 
 use crate::{
     Refusal,
-    settings::{self, Given, Scope, SettingError, Settings, ValueType},
+    settings::{self, Given, Scope, SettingError, Settings, ValueType, entries},
 };
 
 const MAX_VALUE_BYTES: usize = 1024;
@@ -73,10 +73,6 @@ impl SettingChange {
         }
         Ok(Some(kept.join(",")))
     }
-}
-
-fn entries(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|entry| !entry.is_empty())
 }
 
 fn not_a_list(name: &str) -> Refusal {

@@ -1,13 +1,20 @@
 //! Settings under Kafka's names, for the broker and per topic.
 
+mod network;
+mod per_listener;
+mod secret;
 mod table;
 mod value;
 mod without_meaning;
 
 use std::collections::BTreeMap;
 
+pub use network::{DEFAULT_LISTENER, Endpoint, MAX_LISTENER_NAME_BYTES, MAX_LISTENERS, SecurityProtocol, parse_host};
+pub use per_listener::{PerListener, Prefixed};
+pub use secret::{HIDDEN, Password, Secret, is_secret};
 pub use table::{DEFINITIONS, Settings};
-pub use value::{CleanupPolicy, TimestampType, ValueType};
+pub(crate) use value::entries;
+pub use value::{CleanupPolicy, List, Text, TimestampType, ValueType};
 pub use without_meaning::{IGNORED, reason_to_ignore};
 
 /// Settings as they were given, by name.
@@ -75,10 +82,18 @@ pub enum SettingError {
     BadValue { name: String, value: String, expected: String },
     #[error("{lower} must not be above {upper}")]
     Crossed { lower: &'static str, upper: &'static str },
+    /// The cause goes on from the name, and ends with the cure.
+    #[error("{name} {cause}")]
+    Unfit { name: String, cause: String },
 }
 
 impl SettingError {
+    pub fn unfit(name: &str, cause: impl Into<String>) -> Self {
+        Self::Unfit { name: name.into(), cause: cause.into() }
+    }
+
     fn bad_value(name: &str, value: &str, expected: String) -> Self {
+        let value = if is_secret(name) { HIDDEN } else { value };
         Self::BadValue { name: name.to_owned(), value: value.chars().take(QUOTED_CHARS).collect(), expected }
     }
 
@@ -117,6 +132,7 @@ impl Settings {
                 Some(definition) => (definition.set)(&mut settings, value.trim())
                     .map_err(|expected| SettingError::bad_value(name, value, expected))?,
                 None if coarse_units.iter().any(|unit| unit.name == name) => {}
+                None if scope == Scope::Broker && settings.set_for_listener(name, value)? => {}
                 None if reason_to_ignore(scope, name).is_some() => {}
                 None => return Err(SettingError::unknown(name, scope)),
             }

@@ -1,17 +1,11 @@
 //! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
 
-use super::{
-    Definition, SettingError,
-    value::{
-        Accepts, Assignors, BOOLEAN, CLEANUP_POLICY, CleanupPolicy, IdSources, Label, Only, PARTITIONER,
-        TIMESTAMP_TYPE, TimestampType, ValueType,
-    },
-};
+use super::{Definition, PerListener, SettingError, network::*, value::*};
 use crate::{
     dedup::{IdSource, Partitioner},
     groups::Assignor,
 };
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 macro_rules! settings {
     ($(
@@ -22,11 +16,15 @@ macro_rules! settings {
         #[derive(Debug, Clone, PartialEq)]
         pub struct Settings {
             $($(#[doc = $documentation])+ pub $field: $type,)+
+            pub per_listener: PerListener,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($field: Accepts::<$type>::parse(&$accepts, $default).expect($broker_name),)+ }
+                Self {
+                    $($field: Accepts::<$type>::parse(&$accepts, $default).expect($broker_name),)+
+                    per_listener: PerListener::default(),
+                }
             }
         }
 
@@ -171,8 +169,23 @@ settings! {
     /// The longest text that can be stored with an offset.
     "offset.metadata.max.bytes" => offset_metadata_max_bytes: i32 = "4096", 0..=INT;
 
+    /// Where to accept clients: a list of `NAME://HOST:PORT`. An empty host means every interface.
+    "listeners" => listeners: Vec<Endpoint> = "", Endpoints;
+    /// Where each listener's clients are told to connect, if not where they reached it.
+    "advertised.listeners" => advertised_listeners: Vec<Endpoint> = "", Endpoints;
+    /// Each listener's protocol: a list of `NAME:PROTOCOL`. One that is named after its protocol needs no entry.
+    "listener.security.protocol.map" => listener_protocols: BTreeMap<String, SecurityProtocol> = "", Protocols;
+    /// Listeners that are not for clients. In a cluster, the first is the peer port.
+    "controller.listener.names" => controller_listeners: Vec<String> = "", ListenerNames;
+
     /// Open connections; more wait to be accepted. The limit on open files lowers it, since storage needs some.
     "max.connections" => max_connections: i32 = "2147483647", 1..=INT;
+    /// Open connections from one address; more are closed.
+    "max.connections.per.ip" => max_connections_per_ip: i32 = "2147483647", 0..=INT;
+    /// Other limits for some addresses: a list of `HOST:COUNT`.
+    "max.connections.per.ip.overrides" => max_connections_by_host: Vec<(String, i32)> = "", CountsByHost;
+    /// New connections in a second; more wait.
+    "max.connection.creation.rate" => max_connection_rate: i32 = "2147483647", 1..=INT;
     /// The largest request.
     "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
     /// The kernel's buffer for sending to a client. -1 lets it adapt, which suits distant clients.
@@ -195,6 +208,10 @@ impl Settings {
     pub(super) fn check_pairs(&self) -> Result<(), SettingError> {
         if self.default_replication_factor == 0 {
             return Err(SettingError::bad_value("default.replication.factor", "0", "-1, or at least 1".into()));
+        }
+        if self.max_connections_per_ip == 0 && self.max_connections_by_host.is_empty() {
+            let expected = "above 0, unless max.connections.per.ip.overrides lets someone in";
+            return Err(SettingError::bad_value("max.connections.per.ip", "0", expected.into()));
         }
         let session = "group.consumer.session.timeout.ms";
         let heartbeat = "group.consumer.heartbeat.interval.ms";

@@ -19,6 +19,7 @@ pub enum ValueType {
     Long = 5,
     Double = 6,
     List = 7,
+    Password = 9,
 }
 
 /// What a setting accepts.
@@ -120,6 +121,44 @@ impl Accepts<Option<String>> for Label {
     fn show(&self, value: &Option<String>) -> String {
         value.clone().unwrap_or_default()
     }
+}
+
+/// Any text. Empty means none.
+pub struct Text;
+
+impl Accepts<Option<String>> for Text {
+    fn value_type(&self) -> ValueType {
+        ValueType::String
+    }
+
+    fn parse(&self, text: &str) -> Result<Option<String>, String> {
+        Ok((!text.is_empty()).then(|| text.to_owned()))
+    }
+
+    fn show(&self, value: &Option<String>) -> String {
+        value.clone().unwrap_or_default()
+    }
+}
+
+/// Any texts, with commas between them.
+pub struct List;
+
+impl Accepts<Vec<String>> for List {
+    fn value_type(&self) -> ValueType {
+        ValueType::List
+    }
+
+    fn parse(&self, text: &str) -> Result<Vec<String>, String> {
+        Ok(entries(text).map(String::from).collect())
+    }
+
+    fn show(&self, value: &Vec<String>) -> String {
+        value.join(",")
+    }
+}
+
+pub fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|entry| !entry.is_empty())
 }
 
 pub const BOOLEAN: OneOf<bool> = OneOf(ValueType::Boolean, &[("true", true), ("false", false)]);

@@ -68,12 +68,7 @@ pub const IGNORED: &[Ignored] = &[
     },
     Ignored {
         reason: "there are no KRaft roles",
-        broker_names: &[
-            "controller.listener.names",
-            "controller.quorum.bootstrap.servers",
-            "controller.quorum.voters",
-            "process.roles",
-        ],
+        broker_names: &["controller.quorum.bootstrap.servers", "controller.quorum.voters", "process.roles"],
         topic_names: &[],
     },
     Ignored {

@@ -23,6 +23,7 @@ pub fn info(node: NodeId, directory: u128) -> NodeInfo {
         client_host: format!("n{node}"),
         client_port: 9092,
         rack: None,
+        listeners: Vec::new(),
     }
 }
 

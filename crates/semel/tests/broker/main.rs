@@ -26,4 +26,5 @@ mod faults;
 mod formats;
 mod http;
 mod restarts;
+mod settings;
 mod support;

@@ -102,15 +102,19 @@ fn describe(broker: &Broker, definition: &Definition, scope: Scope, of_topic: Op
         (definition.broker_name, Some(definition.default.into()), FROM_DEFAULT),
     ];
     let given = sources.into_iter().filter(|(_, value, _)| value.is_some());
-    let synonyms: Vec<_> =
-        given.map(|(name, value, source)| DescribeConfigsSynonym { name: name.into(), value, source }).collect();
+    let is_sensitive = definition.value_type == ValueType::Password;
+    let synonyms = Vec::from_iter(given.map(|(name, value, source)| DescribeConfigsSynonym {
+        name: name.into(),
+        value: value.filter(|_| !is_sensitive),
+        source,
+    }));
     Described {
         name: name.into(),
         value: synonyms[0].value.clone(),
         read_only: scope == Scope::Broker,
         is_default: synonyms[0].source == FROM_DEFAULT,
         config_source: synonyms[0].source,
-        is_sensitive: false,
+        is_sensitive,
         config_type: definition.value_type as i8,
         documentation: Some(definition.documentation.into()),
         synonyms,

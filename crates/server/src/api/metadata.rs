@@ -3,7 +3,7 @@
 use node::{TopicView, View};
 use rules::controller::{NewTopic, Topic, check_topic_name, is_internal_topic};
 use store::GroupId;
-use wire::{ErrorCode, messages::metadata::*};
+use wire::{ErrorCode, Request, messages::metadata::*};
 
 use super::{
     Call, Close, Serve,
@@ -13,6 +13,7 @@ use super::{
     operations,
 };
 
+const FIRST_WITH_LISTENER_ERROR: i16 = 6;
 const FIRST_WITH_LOOKUP_BY_ID: i16 = 12;
 
 impl Serve for MetadataRequest {
@@ -124,10 +125,17 @@ pub fn describe_partition(call: &Call, view: &View, topic: &Topic, partition_ind
     // News of a leader can outrun the view.
     replica_nodes.extend(leader.filter(|leader| !replica_nodes.contains(leader)));
     let (up, offline_replicas): (Vec<_>, _) = replica_nodes.iter().partition(|node| call.peer.is_up(**node));
+    let reachable = leader.filter(|leader| !call.peer.lacks_listener(view, *leader));
+    let knows_listener_error =
+        call.header.api_key != MetadataRequest::KEY || call.version() >= FIRST_WITH_LISTENER_ERROR;
     MetadataResponsePartition {
-        error_code: leader.map_or(ErrorCode::LEADER_NOT_AVAILABLE, |_| ErrorCode::NONE),
+        error_code: match (leader, reachable) {
+            (_, Some(_)) => ErrorCode::NONE,
+            (Some(_), None) if knows_listener_error => ErrorCode::LISTENER_NOT_FOUND,
+            _ => ErrorCode::LEADER_NOT_AVAILABLE,
+        },
         partition_index,
-        leader_id: leader.unwrap_or(-1),
+        leader_id: reachable.unwrap_or(-1),
         leader_epoch,
         replica_nodes,
         isr_nodes: up.into_iter().filter(|node| in_sync.contains(node)).collect(),

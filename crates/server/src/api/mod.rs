@@ -36,7 +36,7 @@ use node::Connection;
 use tokio::sync::OwnedSemaphorePermit;
 use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
 
-use crate::{Address, broker::Broker, engine::Engine, frames::FrameError};
+use crate::{Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener};
 
 /// Why a connection ends.
 #[derive(Debug, thiserror::Error)]
@@ -60,6 +60,8 @@ pub enum Close {
 /// What holds for all requests of one connection.
 pub struct Peer {
     pub broker: Arc<Broker>,
+    /// The one that the client came through.
+    pub listener: Arc<Listener>,
     pub connection: Arc<Connection>,
     /// The client's, as Kafka shows it.
     pub host: Arc<str>,

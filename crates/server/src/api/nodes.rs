@@ -19,19 +19,25 @@ pub struct Endpoint {
 }
 
 impl Peer {
-    /// None for a node that the view lacks.
+    /// On the listener that this client came through. None for a node that lacks it, or that the view lacks.
     pub(super) fn endpoint(&self, view: &View, node_id: NodeId) -> Option<Endpoint> {
-        let (host, port, rack) = if node_id == self.broker.node_id {
-            (&self.advertised.host, self.advertised.port, &self.broker.settings.rack)
+        let ((host, port), rack) = if node_id == self.broker.node_id {
+            ((&*self.advertised.host, self.advertised.port), &self.broker.settings.rack)
         } else {
-            view.catalog.node(node_id).map(|info| (&info.client_host, info.client_port, &info.rack))?
+            let info = view.catalog.node(node_id)?;
+            (info.address_on(&self.listener.name)?, &info.rack)
         };
-        Some(Endpoint { node_id, host: host.clone(), port: port.into(), rack: rack.clone() })
+        Some(Endpoint { node_id, host: host.into(), port: port.into(), rack: rack.clone() })
     }
 
     /// Of every node, up or down.
     pub(super) fn endpoints(&self, view: &View) -> impl Iterator<Item = Endpoint> {
         view.catalog.nodes().iter().filter_map(|directory| self.endpoint(view, directory.node()))
+    }
+
+    pub(super) fn lacks_listener(&self, view: &View, node: NodeId) -> bool {
+        node != self.broker.node_id
+            && view.catalog.node(node).is_some_and(|info| info.address_on(&self.listener.name).is_none())
     }
 
     pub(super) fn is_up(&self, node: NodeId) -> bool {
@@ -68,7 +74,7 @@ impl<'a> LeaderHints<'a> {
     /// The group's leader and its epoch.
     pub fn leader(&mut self, group: GroupId) -> Option<(NodeId, i32)> {
         let leadership = self.peer.broker.engine.cluster.leadership(group)?;
-        let leader = leadership.leader?;
+        let leader = leadership.leader.filter(|leader| !self.peer.lacks_listener(&self.view, *leader))?;
         self.named.insert(leader);
         Some((leader, leadership.epoch))
     }

@@ -22,7 +22,7 @@ pub use connections::MAX_CONNECTIONS;
 pub use health::{Phase, Status};
 use tokio::{net::TcpListener, runtime, sync::oneshot};
 
-use crate::{Error, Http, listener::listen_with};
+use crate::{Error, Http, listeners::listen_with};
 
 /// Closes when it is dropped.
 pub struct HttpPort(Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>);

@@ -136,7 +136,14 @@ fn introduce(
     };
     let id = ReplicaId::new(identity.node_id, identity.directory_id);
     let address = address_of(id.node());
-    let node = NodeInfo { id, peer_address: address.clone(), client_host: address, client_port: 9092, rack: None };
+    let node = NodeInfo {
+        id,
+        peer_address: address.clone(),
+        client_host: address,
+        client_port: 9092,
+        rack: None,
+        listeners: Vec::new(),
+    };
     let listed = if let Flags::Peers(count) = flags { count } else { 0 };
     let peers = (1..=listed).map(|node| (node, address_of(node))).collect();
     Ok(Hello::new(node, directory, stored.map(|stored| stored.cluster_id), random.u64(..), peers))
