@@ -11,7 +11,8 @@ use store::Identity;
 use tokio::sync::Semaphore;
 
 use crate::{
-    Config, duplicates::Duplicates, engine::Engine, frames::RequestMemory, listeners::Listener, read_ahead::ReadAhead,
+    Config, api::fetch::SessionRoom, duplicates::Duplicates, engine::Engine, frames::RequestMemory,
+    listeners::Listener, read_ahead::ReadAhead,
 };
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
@@ -29,6 +30,7 @@ pub struct Broker {
     pub given_settings: Given,
     pub request_memory: RequestMemory,
     pub fetch_memory: Arc<Semaphore>,
+    pub fetch_sessions: SessionRoom,
     pub read_ahead: Arc<ReadAhead>,
     pub duplicates: Duplicates,
 }
@@ -50,6 +52,7 @@ impl Broker {
             data_dir: data_dir.to_string_lossy().into(),
             request_memory: RequestMemory::new(&settings),
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
+            fetch_sessions: SessionRoom::new(&settings),
             read_ahead: Arc::default(),
             duplicates: Duplicates::default(),
             settings,

@@ -70,6 +70,7 @@ pub async fn serve(
             host: format!("/{}", client.ip().to_canonical()).into(),
             advertised,
             logs_refusal: Once::new(),
+            fetch_session: Default::default(),
         },
     };
     let Err(reason) = session.run(stopping.clone()).await;

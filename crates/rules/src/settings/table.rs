@@ -196,6 +196,8 @@ settings! {
     "queued.max.request.bytes" => request_memory_bytes: i64 = "67108864", 1 << 20..=1 << 40;
     /// The most that one fetch returns, unless its first batch is larger.
     "fetch.max.bytes" => max_fetch_bytes: i32 = "57671680", 1024..=1 << 30;
+    /// Readers that may have an incremental fetch session. Others send full fetches.
+    "max.incremental.fetch.session.cache.slots" => fetch_sessions: i32 = "1000", 0..=INT;
     /// A connection is closed after this long without a request. Below 0 means never.
     "connections.max.idle.ms" => connection_idle_ms: i64 = "600000", i64::MIN..=LONG;
     /// Disk space for the journal. It bounds the time that a restart takes.

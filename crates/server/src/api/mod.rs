@@ -9,7 +9,7 @@ mod create_partitions;
 mod create_topics;
 mod deletion;
 mod elect_leaders;
-mod fetch;
+pub mod fetch;
 mod groups;
 mod list_offsets;
 mod log_dirs;
@@ -69,6 +69,7 @@ pub struct Peer {
     pub advertised: Address,
     /// Keeps a client that goes on sending unfit records from filling the log.
     pub logs_refusal: Once,
+    pub fetch_session: fetch::SessionSlot,
 }
 
 pub struct Call<'a> {

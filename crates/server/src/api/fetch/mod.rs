@@ -1,20 +1,15 @@
-//! Fetch: look at each partition, wait if there is too little, then read. Sessions are declined.
+//! Fetch: look at each partition that may have changed, wait if there is too little, then read.
 
+mod interest;
 mod response;
+mod session;
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, Weak},
-};
-
-use node::{Fetched, Isolation, Watcher};
-use response::{add_leader_hints, partition_data};
+use interest::{Interest, Key, Position, Wanted};
+use node::{Fetched, Isolation};
 use rules::Refusal;
+pub use session::{SessionRoom, SessionSlot};
 use store::{Batches, GroupId, ReadFailure, ReadPlan};
-use tokio::{
-    sync::Notify,
-    time::{Instant, timeout_at},
-};
+use tokio::time::{Instant, timeout_at};
 use wire::{ErrorCode, messages::fetch::*};
 
 use super::{
@@ -24,115 +19,87 @@ use super::{
 use crate::{broker::Broker, clock::millis, engine::Engine};
 
 const FIRST_WITH_TOPIC_IDS: i16 = 13;
-const FIRST_WITH_LEADER_HINTS: i16 = 16;
 /// A fetch may always return this much, so that clients which do not read starve no others.
 const GUARANTEED_BYTES: usize = 1 << 20;
 
-#[derive(Default)]
-struct Waiter(Notify);
-
-impl Watcher for Waiter {
-    fn wake(&self) {
-        self.0.notify_one();
-    }
-}
-
-/// One partition of the request.
-pub struct Wanted {
-    group: Result<GroupId, Refusal>,
-    offset: i64,
-    leader_epoch: i32,
-    max_bytes: usize,
-}
-
 type Look = Result<Fetched, Refusal>;
 
+/// When a fetch is answered.
+struct Terms {
+    isolation: Isolation,
+    min_bytes: usize,
+    max_bytes: usize,
+    deadline: Instant,
+}
+
 impl Serve for FetchRequest {
-    async fn serve(mut self, call: &mut Call<'_>) -> Result<FetchResponse, Close> {
-        if !matches!(self.session_epoch, -1 | 0) {
-            return Ok(FetchResponse { error_code: ErrorCode::FETCH_SESSION_ID_NOT_FOUND, ..Default::default() });
-        }
+    async fn serve(self, call: &mut Call<'_>) -> Result<FetchResponse, Close> {
+        let mut session = match call.peer.fetch_session.open(&self, call.version() >= FIRST_WITH_TOPIC_IDS) {
+            Ok(session) => session,
+            Err(error_code) => return Ok(FetchResponse { error_code, ..Default::default() }),
+        };
         let (engine, isolation) = (call.engine(), isolation(self.isolation_level));
         let max_bytes = self.max_bytes.clamp(0, call.broker().settings.max_fetch_bytes) as usize;
         let min_bytes = (self.min_bytes.max(0) as usize).min(max_bytes.max(1));
-        let deadline = Instant::now() + millis(self.max_wait_ms);
-        drop_repeats(&mut self.topics);
-        let mut wanted = wanted(&self, call, max_bytes);
+        let terms = Terms { isolation, min_bytes, max_bytes, deadline: Instant::now() + millis(self.max_wait_ms) };
+        session.interest.update(self, &engine.view());
+        let mut wanted = Vec::new();
         let (looks, reads) = loop {
-            let looks = look_until_enough(engine, &wanted, isolation, min_bytes, deadline).await;
+            let looks = look_until_enough(call, &mut session.interest, &mut wanted, &terms).await;
             let max_bytes = reserve_memory(call, available_bytes(&wanted, &looks).max(GUARANTEED_BYTES).min(max_bytes));
             match read(call.broker(), &wanted, &looks, max_bytes).await {
                 Ok(reads) => break (looks, reads),
                 Err((position, failure)) => {
                     let group = wanted[position].group.clone().expect("it had a plan");
                     wanted[position].group = report_failure(engine, group, failure).await.map(|()| group);
+                    wanted.iter_mut().for_each(Wanted::renew_watcher);
                 }
             }
         };
-        let mut results = wanted.iter().zip(looks).zip(reads);
-        let responses = self.topics.into_iter().map(|FetchTopic { topic, topic_id, partitions }| {
-            let partitions = partitions.iter().zip(&mut results).map(|(asked, ((wanted, look), read))| PartitionData {
-                partition_index: asked.partition,
-                ..partition_data(wanted, look, read, isolation, call.version())
-            });
-            FetchableTopicResponse { topic, topic_id, partitions: partitions.collect() }
-        });
-        let mut response = FetchResponse { responses: responses.collect(), ..Default::default() };
-        if call.version() >= FIRST_WITH_LEADER_HINTS {
-            add_leader_hints(call, &wanted, &mut response);
-        }
-        Ok(response)
+        let response = response::build(call, &mut session.interest, &wanted, looks, reads, isolation);
+        Ok(FetchResponse {
+            session_id: call.peer.fetch_session.keep(session, &call.broker().fetch_sessions),
+            ..response
+        })
     }
 }
 
-/// Each would cost a plan and a read of its own.
-fn drop_repeats(topics: &mut [FetchTopic]) {
-    let mut seen = BTreeSet::new();
-    for FetchTopic { topic, topic_id, partitions } in topics {
-        let topic: &str = topic;
-        partitions.retain(|asked| seen.insert((asked.partition, *topic_id, topic)));
+fn add_due(call: &Call, interest: &mut Interest, wanted: &mut Vec<Wanted>, max_bytes: usize) {
+    let (view, has_topic_ids, first_new) = (call.engine().view(), call.version() >= FIRST_WITH_TOPIC_IDS, wanted.len());
+    let find = |key: &Key| -> Result<GroupId, Refusal> {
+        find_partition(&find_topic(&view, &key.topic, has_topic_ids.then_some(key.topic_id)), key.partition)
+    };
+    interest.add_due(wanted, find);
+    for Wanted { position, .. } in &mut wanted[first_new..] {
+        position.max_bytes = position.max_bytes.min(max_bytes);
     }
-}
-
-fn wanted(request: &FetchRequest, call: &Call, max_bytes: usize) -> Vec<Wanted> {
-    let view = call.engine().view();
-    let mut wanted = Vec::new();
-    for FetchTopic { topic, topic_id, partitions } in &request.topics {
-        let topic = find_topic(&view, topic, (call.version() >= FIRST_WITH_TOPIC_IDS).then_some(*topic_id));
-        wanted.extend(partitions.iter().map(|asked| Wanted {
-            group: find_partition(&topic, asked.partition),
-            offset: asked.fetch_offset,
-            leader_epoch: asked.current_leader_epoch,
-            max_bytes: (asked.partition_max_bytes.max(0) as usize).min(max_bytes),
-        }));
-    }
-    wanted
 }
 
 async fn look_until_enough(
-    engine: &Engine,
-    wanted: &[Wanted],
-    isolation: Isolation,
-    min_bytes: usize,
-    deadline: Instant,
+    call: &Call<'_>,
+    interest: &mut Interest,
+    wanted: &mut Vec<Wanted>,
+    &Terms { isolation, min_bytes, max_bytes, deadline }: &Terms,
 ) -> Vec<Look> {
     loop {
-        let waiter = Arc::new(Waiter::default());
-        let looks = look(engine, wanted, isolation, &(Arc::downgrade(&waiter) as Weak<dyn Watcher>)).await;
+        add_due(call, interest, wanted, max_bytes);
+        let looks = look(call.engine(), wanted, isolation).await;
         // Waiting cannot add to a read that ends at a limit or at a segment's end.
         let is_final =
             |look: &Look| look.as_ref().map_or(true, |found| found.plan.as_ref().is_some_and(|plan| plan.has_more));
-        let is_enough = looks.is_empty() || looks.iter().any(is_final) || available_bytes(wanted, &looks) >= min_bytes;
-        if is_enough || Instant::now() >= deadline || timeout_at(deadline, waiter.0.notified()).await.is_err() {
+        let is_enough =
+            interest.is_empty() || looks.iter().any(is_final) || available_bytes(wanted, &looks) >= min_bytes;
+        if is_enough || Instant::now() >= deadline || timeout_at(deadline, interest.until_rung()).await.is_err() {
             return looks;
         }
+        wanted.iter_mut().for_each(Wanted::renew_watcher);
     }
 }
 
-async fn look(engine: &Engine, wanted: &[Wanted], isolation: Isolation, watcher: &Weak<dyn Watcher>) -> Vec<Look> {
-    let ask = |&Wanted { ref group, offset, leader_epoch, max_bytes }| {
-        let watcher = watcher.clone();
-        Ok(engine.inspect(group.clone()?, move |mut partition| {
+async fn look(engine: &Engine, wanted: &[Wanted], isolation: Isolation) -> Vec<Look> {
+    let ask = |wanted: &Wanted| {
+        let (Position { offset, leader_epoch, max_bytes }, watcher) = (wanted.position, wanted.watcher());
+        Ok(engine.inspect(wanted.group.clone()?, move |mut partition| {
             partition.check_leader_epoch(leader_epoch)?;
             partition.watch(watcher);
             partition.fetch(offset, isolation, max_bytes)
@@ -154,8 +121,9 @@ async fn look(engine: &Engine, wanted: &[Wanted], isolation: Isolation, watcher:
 
 fn plans<'a>(wanted: &'a [Wanted], looks: &'a [Look]) -> impl Iterator<Item = (usize, &'a ReadPlan, usize)> {
     let numbered = looks.iter().zip(wanted).enumerate();
-    numbered
-        .filter_map(|(position, (look, wanted))| Some((position, look.as_ref().ok()?.plan.as_ref()?, wanted.max_bytes)))
+    numbered.filter_map(|(position, (look, wanted))| {
+        Some((position, look.as_ref().ok()?.plan.as_ref()?, wanted.position.max_bytes))
+    })
 }
 
 fn available_bytes(wanted: &[Wanted], looks: &[Look]) -> usize {

@@ -5,7 +5,7 @@ use rules::Refusal;
 use store::Batches;
 use wire::{Records, batch::BatchHeader, messages::fetch::*};
 
-use super::{Look, Wanted};
+use super::{Interest, Look, Wanted};
 use crate::api::{
     Call,
     nodes::{Endpoint, LeaderHints},
@@ -13,8 +13,53 @@ use crate::api::{
 };
 
 const FIRST_WITH_STORAGE_ERROR: i16 = 6;
+const FIRST_WITH_LEADER_HINTS: i16 = 16;
 
-pub fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolation, version: i16) -> PartitionData {
+/// Within a session, it leaves out the partitions with nothing new.
+pub fn build(
+    call: &Call,
+    interest: &mut Interest,
+    wanted: &[Wanted],
+    looks: Vec<Look>,
+    reads: Vec<Batches>,
+    isolation: Isolation,
+) -> FetchResponse {
+    let has_records = Vec::from_iter(looks.iter().map(|look| look.as_ref().is_ok_and(|found| found.plan.is_some())));
+    let results = wanted.iter().zip(looks).zip(reads);
+    let all = Vec::from_iter(results.map(|((wanted, look), read)| PartitionData {
+        partition_index: wanted.key().partition,
+        ..partition_data(wanted, look, read, isolation, call.version())
+    }));
+    // Those that got their turn go last next time, or a limit on bytes would starve the others.
+    let (mut order, mut is_news) = (Vec::from_iter(0..all.len()), vec![false; all.len()]);
+    order.sort_by_key(|position| !all[*position].records.0.is_empty());
+    for position in order {
+        is_news[position] = interest.settle(&wanted[position], &all[position], has_records[position]);
+    }
+    let (mut response, mut hints) = (FetchResponse::default(), None);
+    for ((wanted, mut data), _) in wanted.iter().zip(all).zip(is_news).filter(|(_, is_news)| *is_news) {
+        if call.version() >= FIRST_WITH_LEADER_HINTS && LeaderHints::go_with(data.error_code) {
+            let hints = hints.get_or_insert_with(|| LeaderHints::new(call.peer));
+            if let Some((leader_id, leader_epoch)) = wanted.group.as_ref().ok().and_then(|group| hints.leader(*group)) {
+                data.current_leader = LeaderIdAndEpoch { leader_id, leader_epoch };
+            }
+        }
+        let (topic, topic_id) = (&*wanted.key().topic, wanted.key().topic_id);
+        match response.responses.last_mut().filter(|last| last.topic_id == topic_id && last.topic == topic) {
+            Some(last) => last.partitions.push(data),
+            None => response.responses.push(FetchableTopicResponse {
+                topic: topic.into(),
+                topic_id,
+                partitions: vec![data],
+            }),
+        }
+    }
+    let endpoint = |Endpoint { node_id, host, port, rack }| NodeEndpoint { node_id, host, port, rack };
+    response.node_endpoints = hints.iter().flat_map(LeaderHints::endpoints).map(endpoint).collect();
+    response
+}
+
+fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Isolation, version: i16) -> PartitionData {
     let found = match look {
         Ok(found) => found,
         Err(Refusal { code, .. }) => {
@@ -24,7 +69,7 @@ pub fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Iso
     };
     let aborted_transactions = (isolation == Isolation::ReadCommitted).then(|| {
         let headers = read.batches.iter().filter_map(|batch| BatchHeader::parse(batch).ok());
-        let listed = || found.aborted.in_reading_order(wanted.offset..read.end_offset, headers);
+        let listed = || found.aborted.in_reading_order(wanted.position.offset..read.end_offset, headers);
         let aborted = if read.bytes == 0 { Vec::new() } else { listed() };
         aborted
             .iter()
@@ -39,17 +84,4 @@ pub fn partition_data(wanted: &Wanted, look: Look, read: Batches, isolation: Iso
         records: Records(read.batches),
         ..Default::default()
     }
-}
-
-pub fn add_leader_hints(call: &Call, wanted: &[Wanted], response: &mut FetchResponse) {
-    let partitions = response.responses.iter_mut().flat_map(|topic| &mut topic.partitions).zip(wanted);
-    let mut hints = None;
-    for (data, wanted) in partitions.filter(|(data, _)| LeaderHints::go_with(data.error_code)) {
-        let hints = hints.get_or_insert_with(|| LeaderHints::new(call.peer));
-        if let Some((leader_id, leader_epoch)) = wanted.group.as_ref().ok().and_then(|group| hints.leader(*group)) {
-            data.current_leader = LeaderIdAndEpoch { leader_id, leader_epoch };
-        }
-    }
-    let endpoint = |Endpoint { node_id, host, port, rack }| NodeEndpoint { node_id, host, port, rack };
-    response.node_endpoints = hints.iter().flat_map(LeaderHints::endpoints).map(endpoint).collect();
 }
