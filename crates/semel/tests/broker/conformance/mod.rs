@@ -4,6 +4,7 @@ mod batches;
 mod cluster;
 mod connection;
 mod fetch;
+mod fetch_sessions;
 mod first_protocol;
 mod groups;
 mod isolation;

@@ -52,12 +52,27 @@ fn a_refused_batch_that_will_be_resent_cannot_be_overtaken() {
     assert_eq!(broker.read(&partition, Committed), ["earlier", "a", "b", "a", "b"]);
 }
 
-/// Kafka opens one.
+/// Kafka's can be used from any connection.
 #[test]
-fn fetch_sessions_are_declined() {
+fn a_fetch_session_belongs_to_its_connection() {
     let broker = Broker::start();
     let request = FetchRequest { session_epoch: 0, ..fetch_request(&[(&broker.partition(), 0)], Uncommitted) };
-    assert_eq!(broker.call(&request).session_id, 0);
+    let next = FetchRequest { session_id: broker.call(&request).session_id, session_epoch: 1, ..request };
+    assert_eq!(broker.new_connection().call(&next).error_code, ErrorCode::FETCH_SESSION_ID_NOT_FOUND);
+    assert_eq!(broker.call(&next).error_code, ErrorCode::NONE);
+}
+
+/// Kafka's slot stays taken until it is evicted.
+#[test]
+fn a_closed_connection_frees_its_fetch_session() {
+    let semel = Launcher::new().set("max.incremental.fetch.session.cache.slots=1").start();
+    let request = FetchRequest { session_epoch: 0, ..fetch_request(&[(&semel.partition(), 0)], Uncommitted) };
+    let first = semel.new_connection();
+    assert_ne!(first.call(&request).session_id, 0);
+    let declined = semel.call(&request);
+    assert_eq!((declined.session_id, declined.responses.len()), (0, 1));
+    drop(first);
+    eventually("the slot is free", || semel.call(&request).session_id != 0);
 }
 
 /// Kafka's start at 0. Semel's are Raft's terms.
