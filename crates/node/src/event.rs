@@ -6,7 +6,7 @@ use rules::NodeId;
 use store::{FileId, Frame, GroupId, Handover, Moved, Place};
 
 use crate::{
-    Change, CleanerRequest, ControllerCommand, Errand, Packet, PartitionCommand, ShardCommand,
+    Change, CleanerRequest, ControllerCommand, Errand, Finding, Packet, PartitionCommand, Question, ShardCommand,
     errand::Done,
     note::{Note, Relayed},
     packet::Letter,
@@ -21,6 +21,10 @@ pub enum Command {
     Controller(ControllerCommand),
     Partition(PartitionCommand),
     Shard(ShardCommand),
+    /// For the group's leader, on whichever node. The reply is dropped if no answer comes.
+    Ask(Question, Reply<Finding>),
+    /// The bytes of batches that this node's replica of a partition holds, whether it leads or not.
+    Measure(Reply<u64>),
     /// From another group.
     Note(Relayed),
 }

@@ -8,7 +8,10 @@ use rules::{
 use serde::{Deserialize, Serialize};
 use store::GroupId;
 
-use crate::vouching::{Receipt, Vouch, Vouched};
+use crate::{
+    question::{Asker, Finding, Question},
+    vouching::{Receipt, Vouch, Vouched},
+};
 
 /// Enough to reach a leader through one that has just handed over.
 const HOPS: u8 = 3;
@@ -26,6 +29,11 @@ pub(crate) enum Note {
         ticket: u64,
         index: u64,
         outcome: Box<Result<Outcome, Refusal>>,
+    },
+    Question(Question, Asker),
+    Found {
+        ticket: u64,
+        finding: Box<Finding>,
     },
 }
 

@@ -144,7 +144,10 @@ impl Packet {
 
     /// If this is above zero, the packet is to be dropped when its link's queue is long.
     pub fn bulk_bytes(&self) -> usize {
-        self.message().map_or(0, Message::bulk_bytes)
+        match &self.0 {
+            Contents::Note(_, Relayed { note: Note::Found { finding, .. }, .. }) => finding.bulk_bytes(),
+            _ => self.message().map_or(0, Message::bulk_bytes),
+        }
     }
 }
 
@@ -164,6 +167,8 @@ impl fmt::Display for Packet {
                 Note::Landed(_) => write!(f, "group {} Landed", group.0),
                 Note::ElectPreferred => write!(f, "group {} ElectPreferred", group.0),
                 Note::Decide(request, _) => write!(f, "group {} {request:?}", group.0),
+                Note::Question(question, _) => write!(f, "group {} {question:?}", group.0),
+                Note::Found { finding, .. } => write!(f, "group {} {finding:?}", group.0),
                 Note::Decided { index, .. } => write!(f, "group {} Decided at {index}", group.0),
             },
         }

@@ -27,6 +27,7 @@ pub enum Milestone {
     },
     OffsetsStaged,
     Abandoned,
+    AbortedByOperator,
     Zombie,
     EndFromOlderConnection,
     OffsetsFromOlderConnection,

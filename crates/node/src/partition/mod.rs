@@ -25,7 +25,7 @@ use store::{GroupId, Log, LogName, ReadFailure, SegmentSummary};
 pub use writes::{Produce, Written};
 
 use crate::{
-    Reply, TopicView,
+    Finding, Question, Reply, TopicView,
     checkpoint::decode_state,
     consensus::DurableEntry,
     context::{Context, Surroundings},
@@ -201,6 +201,12 @@ impl PartitionHost {
             Note::Marker(marker, receipt) => {
                 self.mark(cx, &marker);
                 receipt.send_after_commit(cx);
+            }
+            Note::Question(Question::Producers, asker) => {
+                let producers = self.committed.producers().iter().map(|(id, producer)| producer.summary(*id));
+                let told = asker.told(Finding::Producers(producers.collect()));
+                // As for `Confirm`.
+                if cx.has_other_voters() { cx.send_after_commit(told) } else { cx.node.outbox.push(told) }
             }
             _ => {}
         }

@@ -9,20 +9,21 @@ pub use groups::{Client, StageOffsets};
 use rules::{
     groups::{Deferred, GroupCoordinator, RequestContext, Ticket},
     shard::{Shard, ShardFact, ShardLeader},
-    transactions::{Participant, TransactionalId},
+    transactions::{Participant, TransactionCoordinator, TransactionalId},
 };
 use transactions::{Asked, Holds};
 pub use transactions::{HOLD_MS, TransactionRequest};
 
 use crate::{
-    Answer, Connection, Reply, checkpoint::decode_state, consensus::DurableEntry, context::Context, note::Note,
-    replica::fact_of, vouching::Vouching,
+    Answer, Connection, Question, Reply, checkpoint::decode_state, consensus::DurableEntry, context::Context,
+    note::Note, replica::fact_of, vouching::Vouching,
 };
 
 /// The longest that a fact which can wait does, for an entry to ride with.
 const LINGER_MS: i64 = 1000;
 
 type GroupCall = Box<dyn FnOnce(&mut GroupCoordinator, &RequestContext) -> Answer + Send>;
+type TransactionsLook = Box<dyn FnOnce(&TransactionCoordinator, i64) -> Answer + Send>;
 type DeferredGroupCall = Box<dyn FnOnce(&mut GroupCoordinator, &RequestContext, Ticket) + Send>;
 
 pub enum ShardCommand {
@@ -31,6 +32,8 @@ pub enum ShardCommand {
         connection: Arc<Connection>,
         request: TransactionRequest,
     },
+    /// It is also told the time. The answer is given once what it saw has committed.
+    LookAtTransactions(TransactionsLook),
     /// Calls the group coordinator. The answer is given once what it decided has committed.
     Group(Client, GroupCall),
     /// JoinGroup or SyncGroup, which wait for other members.
@@ -108,6 +111,10 @@ impl ShardHost {
             ShardCommand::Transaction { id, connection, request } => {
                 leading.transaction(cx, id, Asked::ByClient(connection, request))
             }
+            ShardCommand::LookAtTransactions(look) => {
+                let answer = look(&leading.rules.transactions, cx.node.now_ms);
+                cx.answer(answer);
+            }
             // It would say that a group has no offset for a topic that this node has yet to hear of.
             ShardCommand::Group(..) if leading.rules.groups.is_ahead_of(&cx.node.view.catalog) => {}
             ShardCommand::Group(client, call) => {
@@ -137,6 +144,7 @@ impl ShardHost {
                 leading.propose(cx);
                 receipt.send_after_commit(cx);
             }
+            Note::Question(Question::Abort(request), asker) => leading.abort(cx, request, asker),
             Note::Landed(receipt) => leading.landed(cx, receipt),
             _ => {}
         }

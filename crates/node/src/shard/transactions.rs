@@ -10,16 +10,19 @@ use std::{
 
 use rules::{
     Refusal,
-    transactions::{Delivery, Denial, EndRequest, Ending, Participant, ProducerIdentity, TransactionalId},
+    transactions::{
+        Abort, AbortRequest, Delivery, Denial, EndRequest, Ending, Participant, ProducerIdentity, TransactionalId,
+    },
 };
 use store::GroupId;
 use wire::ErrorCode;
 
 use super::Leading;
 use crate::{
-    Answer, Connection, Reply,
+    Answer, Connection, Finding, Reply,
     context::Context,
-    note::Note,
+    note::{Addressed, Note},
+    question::Asker,
     vouching::{Receipt, Vouch, coordinator_is_silent},
 };
 
@@ -55,6 +58,8 @@ enum Held {
     Undecided(Asked),
     /// The answer to an EndTxn, and the entry with its decision.
     Decided(Answer, u64),
+    /// The answer to an operator's abort.
+    Aborted(Addressed),
 }
 
 /// What waits for each ending transaction, with the time at which it waits no longer.
@@ -168,6 +173,18 @@ impl Leading {
         Ok(())
     }
 
+    pub(super) fn abort(&mut self, cx: &mut Context, request: AbortRequest, asker: Asker) {
+        let outcome = self.rules.transactions.abort(request, cx.node.now_ms);
+        self.propose(cx);
+        let told = asker.told(Finding::Abort(outcome.clone()));
+        match outcome {
+            Ok(Abort::Aborted(id)) if self.rules.transactions.is_ending(&id) => {
+                self.holds.add(&id, cx.node.now_ms + HOLD_MS, Held::Aborted(told));
+            }
+            _ => cx.send_after_commit(told),
+        }
+    }
+
     pub(super) fn landed(&mut self, cx: &mut Context, Receipt { id, serial, participant, .. }: Receipt) {
         self.rules.transactions.landed(&id, serial, participant, cx.node.now_ms);
         self.propose(cx);
@@ -194,6 +211,7 @@ impl Leading {
                 held if is_ending && deadline_ms > cx.node.now_ms => self.holds.add(id, deadline_ms, held),
                 // The decision is final even if markers are still missing.
                 Held::Decided(answer, index) => cx.answer_after(index, answer),
+                Held::Aborted(told) => cx.send_after_commit(told),
                 Held::Undecided(asked) if is_ending || asked.is_abandoned() => {
                     let message = "the producer's last transaction is still ending";
                     asked.refuse(cx, Refusal::new(ErrorCode::CONCURRENT_TRANSACTIONS, message));

@@ -21,7 +21,9 @@ use crate::{
     errand::{Done, Outcome},
     group::{Group, turn_away},
     host::Host,
+    note::{Note, Relayed},
     partition::PartitionHost,
+    question::Questions,
 };
 
 /// The number of the worker that owns a group.
@@ -44,6 +46,7 @@ pub struct Worker {
     ticking: BTreeSet<GroupId>,
     last_retold: GroupId,
     timers: BTreeSet<(i64, GroupId)>,
+    questions: Questions,
     retention_due_ms: i64,
     producer_expiry_due_ms: i64,
 }
@@ -82,6 +85,7 @@ impl Worker {
             ticking: BTreeSet::new(),
             last_retold: CONTROLLER,
             timers: BTreeSet::new(),
+            questions: Questions::default(),
             retention_due_ms: node.now_ms.saturating_add(node.settings.retention_check_interval_ms),
             producer_expiry_due_ms: node.now_ms + i64::from(node.settings.producer_expiration_check_interval_ms),
             node,
@@ -122,6 +126,7 @@ impl Worker {
     pub fn flush(&mut self, now_ms: i64) -> Result<Effects, Fault> {
         self.node.now_ms = now_ms;
         self.run_timers();
+        self.questions.give_up_overdue(&self.node);
         self.settle();
         self.start_merge();
         self.answer_collection();
@@ -131,7 +136,8 @@ impl Worker {
     /// When to flush again, if no event comes first.
     pub fn next_deadline(&self) -> i64 {
         let sweep_ms = self.retention_due_ms.min(self.producer_expiry_due_ms);
-        self.timers.first().map_or(sweep_ms, |(due_ms, _)| sweep_ms.min(*due_ms))
+        let timer_ms = self.timers.first().map(|(due_ms, _)| *due_ms);
+        [timer_ms, self.questions.next_deadline(&self.node)].into_iter().flatten().fold(sweep_ms, i64::min)
     }
 
     fn owns(&self, id: GroupId) -> bool {
@@ -139,12 +145,22 @@ impl Worker {
     }
 
     fn command(&mut self, id: GroupId, command: Command) {
-        match self.groups.get_mut(&id) {
-            Some(group) => {
+        match (self.groups.get_mut(&id), command) {
+            (_, Command::Ask(question, reply)) => self.questions.ask(&mut self.node, id, question, reply),
+            (_, Command::Note(Relayed { note: Note::Found { ticket, finding }, .. })) => {
+                self.questions.found(&mut self.node, ticket, *finding);
+            }
+            (group, Command::Measure(reply)) => {
+                if let Some(partition) = group.and_then(|group| group.host.partition()) {
+                    let bytes = partition.log.segments().map(|segment| segment.batch_bytes).sum();
+                    self.node.effects.answers.push(Box::new(move || reply(bytes)));
+                }
+            }
+            (Some(group), command) => {
                 group.handle(&mut self.node, command);
                 mark(&mut self.touched, group);
             }
-            None => turn_away(&mut self.node, id, None, command),
+            (None, command) => turn_away(&mut self.node, id, None, command),
         }
     }
 

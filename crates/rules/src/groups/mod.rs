@@ -20,6 +20,7 @@ mod settings;
 mod state;
 
 pub use consumer::assignor::{Assignor, Candidate, Subscription};
+pub(crate) use consumer::pattern::TopicPattern;
 pub use context::{Partition, RequestContext, TopicInfo, TopicLookup};
 pub use coordinator::{Deferred, GroupCoordinator, Ticket};
 pub use settings::GroupSettings;

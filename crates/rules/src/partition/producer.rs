@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wire::batch::BatchHeader;
 
 use super::{Append, Role, TransactionSerial};
-use crate::ProducerEpoch;
+use crate::{ProducerEpoch, ProducerId};
 
 /// As many as a client may have in flight.
 const REMEMBERED_BATCHES: usize = 5;
@@ -58,7 +58,30 @@ pub struct Producer {
     open_since: Option<i64>,
 }
 
+/// What DescribeProducers tells of one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProducerSummary {
+    pub id: ProducerId,
+    pub epoch: ProducerEpoch,
+    pub last_sequence: Option<i32>,
+    /// The time in its latest batch or marker.
+    pub last_timestamp: i64,
+    pub open_since: Option<i64>,
+}
+
 impl Producer {
+    pub fn summary(&self, id: ProducerId) -> ProducerSummary {
+        let last = self.batches.last();
+        let unless_marked = last.filter(|batch| batch.base_offset == self.last_base_offset);
+        ProducerSummary {
+            id,
+            epoch: self.epoch,
+            last_sequence: last.map(|batch| batch.first.advance(batch.offsets - 1).0),
+            last_timestamp: unless_marked.map_or(self.last_write_ms, |batch| batch.max_timestamp),
+            open_since: self.open_since,
+        }
+    }
+
     pub(super) fn judge(&self, batch: &BatchHeader) -> Verdict {
         let first = Sequence(batch.base_sequence);
         let expected = match batch.producer_epoch.cmp(&self.epoch) {

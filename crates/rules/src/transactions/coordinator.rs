@@ -8,7 +8,8 @@ use std::{
 };
 
 use super::{
-    Change, ConnectionId, Participant, Phase, ProducerIdentity, TransactionFact, TransactionalId, Transactions,
+    Change, ConnectionId, Participant, Phase, ProducerIdentity, Transaction, TransactionFact, TransactionalId,
+    Transactions,
 };
 use crate::{
     ProducerId,
@@ -19,6 +20,11 @@ use crate::{
 const MARKER_RETRY_MS: i64 = 250;
 /// Each shard has a range of producer ids to itself, above the controller's, so it never waits for one.
 const PRODUCER_ID_RANGE_BITS: u32 = 40;
+
+/// The shard that gave out this id, unless the controller did.
+pub fn shard_of_producer(id: ProducerId) -> Option<u16> {
+    u16::try_from((id >> PRODUCER_ID_RANGE_BITS) - 1).ok()
+}
 
 /// A marker for the host to carry. It is offered again until it is reported as landed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,6 +37,18 @@ pub struct Delivery {
 struct Landing {
     missing: BTreeSet<Participant>,
     retry_ms: i64,
+    /// Of the transaction. A coordinator that inherits it knows only when it was decided.
+    started_ms: i64,
+}
+
+impl Landing {
+    fn new(transaction: &Transaction) -> Self {
+        let started_ms = match transaction.phase {
+            Phase::Ongoing { started_ms } => started_ms,
+            _ => transaction.changed_ms,
+        };
+        Self { missing: transaction.participants.clone(), retry_ms: 0, started_ms }
+    }
 }
 
 /// Lives for one term.
@@ -95,6 +113,19 @@ impl TransactionCoordinator {
         self.landings.contains_key(id)
     }
 
+    /// When the transaction began, until its markers have landed.
+    pub fn started_ms(&self, id: &str) -> Option<i64> {
+        match self.state.get(id)?.phase {
+            Phase::Ongoing { started_ms } => Some(started_ms),
+            _ => self.landings.get(id).map(|landing| landing.started_ms),
+        }
+    }
+
+    /// The participants of an ending transaction that still lack their marker.
+    pub(super) fn unmarked(&self, id: &str) -> Option<&BTreeSet<Participant>> {
+        self.landings.get(id).map(|landing| &landing.missing)
+    }
+
     /// Call when a marker has committed, or its participant was deleted.
     pub fn landed(&mut self, id: &TransactionalId, serial: TransactionSerial, at: Participant, now_ms: i64) {
         let is_current = self.state.get(id).is_some_and(|transaction| transaction.serial == serial);
@@ -142,7 +173,12 @@ impl TransactionCoordinator {
             self.deadlines.remove(&(due_ms, id.clone()));
         }
         match change {
-            Change::Decided { .. } => drop(self.added_by.remove(id)),
+            Change::Decided { .. } => {
+                self.added_by.remove(id);
+                if let Some(transaction) = self.state.get(id) {
+                    self.landings.insert(id.clone(), Landing::new(transaction));
+                }
+            }
             Change::Completed => drop(self.landings.remove(id)),
             _ => {}
         }
@@ -157,8 +193,7 @@ impl TransactionCoordinator {
         if let Some(transaction) = self.state.get(id)
             && let Phase::Ending { commit, marker } = transaction.phase
         {
-            let all_missing = || Landing { missing: transaction.participants.clone(), retry_ms: 0 };
-            let landing = self.landings.entry(id.clone()).or_insert_with(all_missing);
+            let landing = self.landings.entry(id.clone()).or_insert_with(|| Landing::new(transaction));
             if landing.missing.is_empty() {
                 return self.record(id, Change::Completed, now_ms);
             }

@@ -3,11 +3,15 @@
 //! Leaves to its host: carrying markers to their participants, holding a [`Denial::Busy`] request
 //! until the transaction has ended, and the error code that each request version expects.
 
+mod abort;
 mod coordinator;
+mod listing;
 mod requests;
 mod state;
 
-pub use coordinator::{Delivery, TransactionCoordinator};
+pub use abort::{Abort, AbortRequest};
+pub use coordinator::{Delivery, TransactionCoordinator, shard_of_producer};
+pub use listing::ListFilter;
 pub use requests::{EndRequest, Ending};
 pub use state::{Change, Participant, Phase, ProducerIdentity, Transaction, TransactionFact, Transactions};
 

@@ -42,7 +42,7 @@ fn check_id(id: &str) -> Result<(), Denial> {
 }
 
 impl Transaction {
-    fn knows(&self, producer: ProducerIdentity) -> bool {
+    pub(super) fn knows(&self, producer: ProducerIdentity) -> bool {
         producer.id == self.producer.id || Some(producer) == self.previous
     }
 

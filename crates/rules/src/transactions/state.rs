@@ -76,6 +76,8 @@ pub enum Change {
     /// Every marker has landed.
     Completed,
     Expired,
+    /// The previous identity may no longer ask for the current one.
+    Fenced,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +128,7 @@ impl Transactions {
                 transaction.participants.clear();
             }
             (Change::Completed, phase) => panic!("a transaction was completed in {phase:?}"),
+            (Change::Fenced, _) => transaction.previous = None,
             (Change::Expired, _) => return drop(self.by_id.remove(id)),
         }
         self.last_producer_id = self.last_producer_id.max(transaction.producer.id);

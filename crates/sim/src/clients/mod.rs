@@ -1,5 +1,6 @@
 //! Clients that follow Kafka's protocol, and tell the history all that they send and hear.
 
+mod aborting;
 pub mod admin;
 mod ending;
 pub mod idempotent;

@@ -6,14 +6,14 @@ use fastrand::Rng;
 use node::{InTransaction, TransactionRequest};
 use rules::{
     groups::Partition,
-    transactions::{EndRequest, Participant, ProducerIdentity, TransactionalId},
+    transactions::{AbortRequest, EndRequest, Participant, ProducerIdentity, TransactionalId},
 };
 use store::GroupId;
 use tokio::sync::oneshot;
 use wire::ErrorCode;
 
 use super::{
-    Shift, admin,
+    Shift, aborting, admin,
     ending::end_and_look,
     link::{Answer, Link, is_retriable},
     pipeline::{MAX_IN_FLIGHT, Pipeline},
@@ -164,6 +164,15 @@ impl Instance {
                 written.extend(partitions);
             }
             self.maybe_fail().await?;
+        }
+        if let Some(&Partition { topic, index }) = written.first().filter(|_| self.random.u8(..20) == 0) {
+            let request = AbortRequest {
+                producer: self.pipeline.producer(),
+                participant: Participant::Partition { topic, index },
+            };
+            let (shard, named) = (self.shard, self.second_version.then_some(transaction));
+            self.shift.spawn(|shift, random| aborting::run(shift, random, shard, request, named));
+            self.shift.world.runtime.sleep(self.random.i64(0..30)).await;
         }
         let commit = self.random.u8(..4) > 0;
         self.end(transaction, commit, &written).await

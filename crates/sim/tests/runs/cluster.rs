@@ -12,7 +12,7 @@ fn every_invariant_holds_in_a_cluster_under_any_mix_of_faults() {
         &[EntriesCarried, EntriesReplaced, ErrandRun, SnapshotStored, StoppedGracefully][..],
         &[NodeAdded, NodeRemoved, PartitionReassigned, PartitionAdded],
         &[ResendAcknowledged, Zombie, OffsetsStaged, AbortedBatchSkipped, TopicDeleted, CompactedGapRead],
-        &[DuplicateDropped, IdsWritten, Refused(ErrorCode::TRANSACTION_ABORTABLE)],
+        &[AbortedByOperator, DuplicateDropped, IdsWritten, Refused(ErrorCode::TRANSACTION_ABORTABLE)],
         &[ErrorCode::NOT_LEADER_OR_FOLLOWER, ErrorCode::REQUEST_TIMED_OUT].map(Refused),
         &[false, true].map(|second_version| Committed { second_version }),
     ];

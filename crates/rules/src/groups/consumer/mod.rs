@@ -4,7 +4,7 @@
 pub mod assignor;
 pub mod group;
 mod heartbeat;
-mod pattern;
+pub mod pattern;
 mod reconcile;
 mod screening;
 pub mod subscriptions;
