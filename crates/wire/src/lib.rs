@@ -9,6 +9,7 @@ mod codec;
 mod error_code;
 mod frame;
 pub mod messages;
+pub mod observations;
 mod output;
 
 pub use codec::{DecodeError, Field, Records};
