@@ -1,13 +1,11 @@
-//! ApiVersions, and the feature levels that choose a client's protocols.
+//! ApiVersions.
 
 use wire::{
     ErrorCode, Output, Request, RequestHeader,
     messages::{api_versions::*, produce::ProduceRequest},
 };
 
-use super::{Call, Close, SERVED, Serve};
-
-const FEATURES: [(&str, i16); 2] = [("group.version", 1), ("transaction.version", 2)];
+use super::{Call, Close, SERVED, Serve, features::FEATURES};
 
 /// A client learns from this refusal which version to try instead.
 pub fn answer_too_new(header: &RequestHeader, output: &mut Output) -> bool {

@@ -9,6 +9,7 @@ mod create_partitions;
 mod create_topics;
 mod deletion;
 mod elect_leaders;
+mod features;
 pub mod fetch;
 mod groups;
 mod list_offsets;
@@ -19,11 +20,14 @@ mod offset_for_leader_epoch;
 mod offsets;
 mod partitions;
 pub mod produce;
+mod producers;
 mod quorum;
 mod reassignments;
 mod time_search;
 mod topic_pages;
+mod transaction_states;
 mod transactions;
+mod write_txn_markers;
 
 use std::{
     collections::BTreeSet,
@@ -144,9 +148,11 @@ served! {
     add_partitions_to_txn::AddPartitionsToTxnRequest,
     add_offsets_to_txn::AddOffsetsToTxnRequest,
     end_txn::EndTxnRequest,
+    write_txn_markers::WriteTxnMarkersRequest,
     txn_offset_commit::TxnOffsetCommitRequest,
     describe_configs::DescribeConfigsRequest,
     alter_configs::AlterConfigsRequest,
+    alter_replica_log_dirs::AlterReplicaLogDirsRequest,
     describe_log_dirs::DescribeLogDirsRequest,
     create_partitions::CreatePartitionsRequest,
     delete_groups::DeleteGroupsRequest,
@@ -156,8 +162,12 @@ served! {
     list_partition_reassignments::ListPartitionReassignmentsRequest,
     offset_delete::OffsetDeleteRequest,
     describe_quorum::DescribeQuorumRequest,
+    update_features::UpdateFeaturesRequest,
     describe_cluster::DescribeClusterRequest,
+    describe_producers::DescribeProducersRequest,
     unregister_broker::UnregisterBrokerRequest,
+    describe_transactions::DescribeTransactionsRequest,
+    list_transactions::ListTransactionsRequest,
     consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
     consumer_group_describe::ConsumerGroupDescribeRequest,
     describe_topic_partitions::DescribeTopicPartitionsRequest,

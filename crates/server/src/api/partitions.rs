@@ -28,7 +28,7 @@ pub fn unknown() -> Refusal {
     Refusal::new(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, "there is no such topic or partition")
 }
 
-fn not_leader() -> Refusal {
+pub fn not_leader() -> Refusal {
     Refusal::new(ErrorCode::NOT_LEADER_OR_FOLLOWER, "this node does not lead the partition")
 }
 
