@@ -1,115 +1,113 @@
-//! One blocking connection to a broker, which speaks the newest version of each API that both sides know.
+//! A blocking client of a whole cluster, which speaks the newest version of each API that both sides know.
 
 use std::{
-    io::{self, ErrorKind, Read, Write},
-    net::TcpStream,
-    sync::mpsc,
+    collections::BTreeMap,
     thread,
     time::{Duration, Instant},
 };
 
-use bytes::Buf;
 use wire::{
-    Output, Request,
+    Request,
     messages::api_versions::{ApiVersion, ApiVersionsRequest},
 };
 
-use crate::Error;
+use crate::{Endpoint, Error, Security, Transport, frames, routes::Routes, tcp::Tcp};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// A later address is tried as well once the one before has been silent this long.
-const HEAD_START: Duration = Duration::from_millis(250);
-/// Longer than a broker waits for the controller.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
-/// What another kind of server sends usually reads as a larger length.
-const MAX_RESPONSE_BYTES: u32 = 256 << 20;
+/// Outlasts an election. With one more attempt to connect, it stays within 10 s.
+const PATIENCE: Duration = Duration::from_millis(4500);
+const PAUSE: Duration = Duration::from_millis(100);
 
+/// Made for one command or one page: its patience is not renewed.
 pub struct Client {
-    address: String,
-    stream: TcpStream,
-    served: Vec<ApiVersion>,
+    transport: Box<dyn Transport>,
+    served: BTreeMap<Option<i32>, Vec<ApiVersion>>,
     correlation_id: i32,
+    /// How much more time may go to attempts that fail, over all requests.
+    patience: Duration,
+    pub(crate) routes: Routes,
 }
 
 impl Client {
-    /// Takes the first of `addresses` to answer.
+    /// Takes the first of `addresses` to answer, without TLS or SASL.
     pub fn connect(addresses: &[String]) -> Result<Self, Error> {
-        let deadline = Instant::now() + CONNECT_TIMEOUT;
-        let mut causes = vec![silence().to_string(); addresses.len()];
-        let (sender, attempts) = mpsc::channel();
-        let mut next_client = |patience| {
-            let (position, attempt): (usize, io::Result<Self>) = attempts.recv_timeout(patience).ok()?;
-            Some(attempt.map_err(|cause| causes[position] = cause.to_string()))
-        };
-        for (position, address) in addresses.iter().cloned().enumerate() {
-            let sender = sender.clone();
-            // A thread each, since looking up a name has no timeout.
-            thread::spawn(move || drop(sender.send((position, Self::open(address)))));
-            if let Some(Ok(client)) = next_client(HEAD_START.min(deadline - Instant::now())) {
-                return Ok(client);
-            }
-        }
-        drop(sender);
-        while let Some(attempt) = next_client(deadline - Instant::now()) {
-            if let Ok(client) = attempt {
-                return Ok(client);
-            }
-        }
-        let failures = addresses.iter().zip(causes).map(|(address, cause)| format!("{address} ({cause})"));
-        Err(Error::Unreachable(failures.collect()))
+        Self::connect_with(addresses, Security::default())
     }
 
-    fn open(address: String) -> io::Result<Self> {
-        let stream = TcpStream::connect(&address)?;
-        stream.set_read_timeout(Some(ANSWER_TIMEOUT))?;
-        stream.set_write_timeout(Some(ANSWER_TIMEOUT))?;
-        let mut client = Self { address, stream, served: Vec::new(), correlation_id: 0 };
-        client.served = client.exchange(0, &ApiVersionsRequest::default())?.api_keys;
-        Ok(client)
+    pub fn connect_with(addresses: &[String], security: Security) -> Result<Self, Error> {
+        Tcp::connect(addresses, security).map(Self::over)
     }
 
+    pub fn over(transport: impl Transport + 'static) -> Self {
+        let transport = Box::new(transport);
+        Self { transport, served: BTreeMap::new(), correlation_id: 0, patience: PATIENCE, routes: Routes::default() }
+    }
+
+    /// Sets how long it may yet wait, in all, for leaders that move and nodes that do not answer.
+    pub fn set_patience(&mut self, patience: Duration) {
+        self.patience = patience;
+    }
+
+    pub fn renew_patience(&mut self) {
+        self.patience = PATIENCE;
+    }
+
+    /// Asks any node, once.
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Response, Error> {
-        let shared =
-            self.served.iter().find(|api| api.api_key == R::KEY).and_then(|api| {
-                R::VERSIONS.rev().find(|version| (api.min_version..=api.max_version).contains(version))
-            });
-        let (address, api) = (self.address.clone(), R::NAME);
-        match shared {
-            Some(version) => self.exchange(version, request).map_err(|cause| Error::Unanswered { address, api, cause }),
-            None => Err(Error::Unsupported { address, api }),
+        self.call_at(None, request)
+    }
+
+    /// Asks one node, once.
+    pub fn call_node<R: Request>(&mut self, node: i32, request: &R) -> Result<R::Response, Error> {
+        let endpoint = self.endpoint(node)?;
+        self.call_at(Some(&endpoint), request)
+    }
+
+    pub(crate) fn call_at<R: Request>(&mut self, node: Option<&Endpoint>, request: &R) -> Result<R::Response, Error> {
+        let id = node.map(|node| node.id);
+        if !self.served.contains_key(&id) {
+            let served = self.exchange(node, 0, &ApiVersionsRequest::default())?.api_keys;
+            self.served.insert(id, served);
+        }
+        match frames::shared_version::<R>(&self.served[&id]) {
+            Some(version) => self.exchange(node, version, request),
+            None => Err(Error::Unsupported { address: self.address(node), api: R::NAME }),
         }
     }
 
-    fn exchange<R: Request>(&mut self, version: i16, request: &R) -> io::Result<R::Response> {
-        self.correlation_id += 1;
-        let mut output = Output::default();
-        wire::encode_request(version, self.correlation_id, "semel", request, &mut output);
-        self.stream.write_all(&output.copy_to_bytes(output.remaining()))?;
-        let frame = self.read_frame().map_err(|cause| match cause.kind() {
-            ErrorKind::WouldBlock | ErrorKind::TimedOut => silence(),
-            ErrorKind::UnexpectedEof => io::Error::other("it closed the connection"),
-            _ => cause,
-        })?;
-        match wire::decode_response::<R>(version, frame.into()) {
-            Ok((correlation_id, response)) if correlation_id == self.correlation_id => Ok(response),
-            _ => Err(foreign()),
+    fn exchange<R: Request>(
+        &mut self,
+        node: Option<&Endpoint>,
+        version: i16,
+        request: &R,
+    ) -> Result<R::Response, Error> {
+        self.correlation_id = self.correlation_id.wrapping_add(1);
+        let frame = self.transport.exchange(node, frames::encode(version, self.correlation_id, request))?;
+        frames::decode::<R>(version, self.correlation_id, frame)
+            .ok_or_else(|| Error::Unanswered { address: self.address(node), cause: frames::FOREIGN.into() })
+    }
+
+    fn address(&self, node: Option<&Endpoint>) -> String {
+        node.map_or_else(|| self.transport.address(), |node| node.address.clone())
+    }
+
+    /// Tries again, by fresh routes, while the failure may pass. Only for what is safe to repeat.
+    pub fn persist<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        loop {
+            let started = Instant::now();
+            match attempt(self) {
+                Err(error) if error.may_pass() && self.pause_after(started) => {}
+                outcome => return outcome,
+            }
         }
     }
 
-    fn read_frame(&mut self) -> io::Result<Vec<u8>> {
-        let mut length = [0; 4];
-        self.stream.read_exact(&mut length)?;
-        let length = Some(u32::from_be_bytes(length)).filter(|length| *length <= MAX_RESPONSE_BYTES);
-        let mut frame = vec![0; length.ok_or_else(foreign)? as usize];
-        self.stream.read_exact(&mut frame)?;
-        Ok(frame)
+    /// Charges for an attempt that failed. False if there is no patience left for another.
+    pub(crate) fn pause_after(&mut self, attempt_started: Instant) -> bool {
+        self.routes = Routes::default();
+        self.patience = self.patience.saturating_sub(attempt_started.elapsed() + PAUSE);
+        if !self.patience.is_zero() {
+            thread::sleep(PAUSE);
+        }
+        !self.patience.is_zero()
     }
-}
-
-fn silence() -> io::Error {
-    io::Error::other("it stayed silent")
-}
-
-fn foreign() -> io::Error {
-    io::Error::other("it does not speak Kafka's protocol")
 }

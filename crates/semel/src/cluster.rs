@@ -36,7 +36,9 @@ impl Cluster {
                 .map(|status| render(&status, output.format())),
             Self::RemoveNode { node, bootstrap } => {
                 let tell = |progress: &str| drop(writeln!(io::stdout(), "{progress}"));
-                cluster::remove_node(&bootstrap.addresses(), node, tell).map(|()| String::new())
+                Client::connect(&bootstrap.addresses())
+                    .and_then(|mut client| cluster::remove_node(&mut client, node, tell))
+                    .map(|()| String::new())
             }
         })
     }

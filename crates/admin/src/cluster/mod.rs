@@ -5,4 +5,5 @@ mod status;
 mod text;
 
 pub use removal::remove_node;
-pub use status::{Status, status};
+pub use status::{Moving, Node, Status, status};
+pub(crate) use status::{controller, describe_cluster, partitions};

@@ -2,34 +2,29 @@
 
 use std::{thread, time::Duration};
 
-use wire::messages::unregister_broker::UnregisterBrokerRequest;
+use wire::messages::{api_versions::ApiVersionsRequest, unregister_broker::UnregisterBrokerRequest};
 
-use super::status::{address_of, describe_cluster, partitions};
+use super::status::{describe_cluster, partitions};
 use crate::{Client, Error};
 
+/// Outlasts the wait for a node that has fallen silent.
+const PATIENCE: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(250);
 /// A partition is also leaderless for a moment in each election.
 const POLLS_UNTIL_STUCK: u32 = 12;
 
 /// Returns once the node is gone. The cluster goes on draining it even if this does not wait.
-pub fn remove_node(bootstrap: &[String], node: i32, mut tell: impl FnMut(&str)) -> Result<(), Error> {
-    let mut client = Client::connect(bootstrap)?;
-    // The node that leaves stops when it is done, and may be the one that was reached.
-    let others = describe_cluster(&mut client)?.brokers.into_iter().filter(|broker| broker.broker_id != node);
-    let others = Vec::from_iter(others.map(|broker| address_of(&broker)).chain(bootstrap.iter().cloned()));
+pub fn remove_node(client: &mut Client, node: i32, mut tell: impl FnMut(&str)) -> Result<(), Error> {
+    // The node that leaves stops when it is done, and may be the one that was reached. So another is kept at hand.
+    let mut others = client.endpoints()?.into_iter().filter(|other| other.id != node);
+    others.any(|other| client.call_node(other.id, &ApiVersionsRequest::default()).is_ok());
     let accepted = client.call(&UnregisterBrokerRequest { broker_id: node })?;
     Error::unless_none(accepted.error_code, &accepted.error_message)?;
     tell(&format!("Draining node {node}. That goes on if this command is interrupted."));
     let (mut told, mut unchanged_polls) = (None, 0);
     loop {
-        let left = match left_on(&mut client, node) {
-            Err(Error::Unanswered { .. }) => {
-                client = Client::connect(&others)?;
-                left_on(&mut client, node)?
-            }
-            left => left?,
-        };
-        let Some(Left { replicas, leaderless }) = left else { break };
+        client.set_patience(PATIENCE);
+        let Some(Left { replicas, leaderless }) = client.persist(|client| left_on(client, node))? else { break };
         if told.replace(replicas) != Some(replicas) {
             tell(&format!("{replicas} replica(s) left to move"));
             unchanged_polls = 0;
@@ -59,6 +54,6 @@ fn left_on(client: &mut Client, node: i32) -> Result<Option<Left>, Error> {
     let mut held = partitions(client)?;
     held.retain(|partition| partition.replicas.contains(&node));
     let leaderless = held.iter().find(|partition| partition.leader.is_none());
-    let leaderless = leaderless.map(|stuck| format!("{}-{}", stuck.topic, stuck.partition));
+    let leaderless = leaderless.map(|stuck| stuck.at.to_string());
     Ok(Some(Left { replicas: held.len(), leaderless }))
 }

@@ -8,11 +8,10 @@ use wire::{
         describe_configs::{DRAINING_NODES, DescribeConfigsRequest, DescribeConfigsResource},
         describe_quorum::{AskedPartition, AskedTopic, DescribeQuorumRequest, METADATA_TOPIC},
         list_partition_reassignments::ListPartitionReassignmentsRequest,
-        metadata::{MetadataRequest, MetadataResponsePartition, MetadataResponseTopic},
     },
 };
 
-use crate::{Client, Error};
+use crate::{Client, Error, Placement, transport::address_of};
 
 const BROKER_RESOURCE: i8 = 4;
 
@@ -23,8 +22,8 @@ pub struct Status {
     pub controller: Option<i32>,
     pub nodes: Vec<Node>,
     pub partitions: usize,
-    pub under_replicated: Vec<Partition>,
-    pub leaderless: Vec<Partition>,
+    pub under_replicated: Vec<Placement>,
+    pub leaderless: Vec<Placement>,
     pub moving: Vec<Moving>,
 }
 
@@ -37,15 +36,6 @@ pub struct Node {
     pub draining: bool,
     pub replicas: usize,
     pub leaders: usize,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Partition {
-    pub topic: String,
-    pub partition: i32,
-    pub leader: Option<i32>,
-    pub replicas: Vec<i32>,
-    pub in_sync: Vec<i32>,
 }
 
 #[derive(Serialize)]
@@ -61,20 +51,20 @@ pub fn status(client: &mut Client) -> Result<Status, Error> {
     let (cluster, draining, partitions) = (describe_cluster(client)?, draining(client)?, partitions(client)?);
     let node = |broker: DescribeClusterBroker| Node {
         id: broker.broker_id,
-        address: address_of(&broker),
+        address: address_of(&broker.host, broker.port),
         rack: broker.rack,
         up: !broker.is_fenced,
         draining: draining.contains(&broker.broker_id),
         replicas: partitions.iter().filter(|partition| partition.replicas.contains(&broker.broker_id)).count(),
         leaders: partitions.iter().filter(|partition| partition.leader == Some(broker.broker_id)).count(),
     };
-    let those = |holds: fn(&&Partition) -> bool| partitions.iter().filter(holds).cloned().collect();
+    let those = |holds: fn(&&Placement) -> bool| partitions.iter().filter(holds).cloned().collect();
     Ok(Status {
         cluster_id: cluster.cluster_id,
         controller,
         nodes: cluster.brokers.into_iter().map(node).collect(),
         partitions: partitions.len(),
-        under_replicated: those(|partition| partition.in_sync.len() < partition.replicas.len()),
+        under_replicated: those(|partition| partition.is_under_replicated()),
         leaderless: those(|partition| partition.leader.is_none()),
         moving: moving(client)?,
     })
@@ -88,30 +78,18 @@ pub fn describe_cluster(client: &mut Client) -> Result<DescribeClusterResponse, 
     Ok(cluster)
 }
 
-pub fn address_of(DescribeClusterBroker { host, port, .. }: &DescribeClusterBroker) -> String {
-    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
-}
-
 /// In order of topic and number.
-pub fn partitions(client: &mut Client) -> Result<Vec<Partition>, Error> {
-    let topics = client.call(&MetadataRequest { topics: None, ..Default::default() })?.topics;
-    let mut all = Vec::new();
-    for MetadataResponseTopic { name, partitions, .. } in topics {
-        all.extend(partitions.into_iter().map(|found: MetadataResponsePartition| Partition {
-            topic: name.clone().unwrap_or_default(),
-            partition: found.partition_index,
-            leader: Some(found.leader_id).filter(|leader| *leader >= 0),
-            replicas: found.replica_nodes,
-            in_sync: found.isr_nodes,
-        }));
-    }
-    all.sort_by(|one, other| (&one.topic, one.partition).cmp(&(&other.topic, other.partition)));
-    Ok(all)
+pub fn partitions(client: &mut Client) -> Result<Vec<Placement>, Error> {
+    Ok(client.layouts()?.into_iter().flat_map(|layout| layout.partitions).collect())
 }
 
-fn controller(client: &mut Client) -> Result<Option<i32>, Error> {
+pub fn controller(client: &mut Client) -> Result<Option<i32>, Error> {
     let log = AskedTopic { topic_name: METADATA_TOPIC.into(), partitions: vec![AskedPartition::default()] };
-    let topics = client.call(&DescribeQuorumRequest { topics: vec![log] })?.topics;
+    let quorum = client.call(&DescribeQuorumRequest { topics: vec![log] })?;
+    if quorum.error_code == ErrorCode::CLUSTER_AUTHORIZATION_FAILED {
+        Error::unless_none(quorum.error_code, &None)?;
+    }
+    let topics = quorum.topics;
     let mut described = topics.iter().flat_map(|topic| &topic.partitions);
     Ok(described.find(|log| log.error_code == ErrorCode::NONE).map(|log| log.leader_id))
 }

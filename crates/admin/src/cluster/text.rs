@@ -2,15 +2,19 @@
 
 use std::fmt;
 
-use super::status::{Moving, Node, Partition, Status};
-use crate::table::write_table;
+use super::status::{Moving, Node, Status};
+use crate::{
+    Placement, printable,
+    table::{write_section, write_table},
+    words::list,
+};
 
 const MAX_ROWS: usize = 20;
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cluster_id, controller, nodes, partitions, under_replicated, leaderless, moving } = self;
-        writeln!(f, "Cluster     {cluster_id}")?;
+        writeln!(f, "Cluster     {}", printable(cluster_id))?;
         match controller {
             Some(node) => writeln!(f, "Controller  node {node}")?,
             None => writeln!(f, "Controller  none: this node cannot reach a majority")?,
@@ -36,10 +40,7 @@ fn write_some<T, const COLUMNS: usize>(
     items: &[T],
     row: fn(&T) -> [String; COLUMNS],
 ) -> fmt::Result {
-    if !items.is_empty() {
-        writeln!(f)?;
-        write_table(f, headings, items.iter().take(MAX_ROWS).map(row))?;
-    }
+    write_section(f, headings, items.iter().take(MAX_ROWS).map(row))?;
     if items.len() > MAX_ROWS {
         writeln!(f, "and {} more; --json lists them all", items.len() - MAX_ROWS)?;
     }
@@ -51,15 +52,10 @@ fn node_row(Node { id, address, rack, up, draining, replicas, leaders }: &Node) 
     [id.to_string(), address.clone(), list(rack), state, replicas.to_string(), leaders.to_string()]
 }
 
-fn partition_row(Partition { topic, partition, leader, replicas, in_sync }: &Partition) -> [String; 4] {
-    [format!("{topic}-{partition}"), list(leader), list(replicas), list(in_sync)]
+fn partition_row(Placement { at, leader, replicas, in_sync }: &Placement) -> [String; 4] {
+    [at.to_string(), list(leader), list(replicas), list(in_sync)]
 }
 
 fn moving_row(Moving { topic, partition, adding, removing }: &Moving) -> [String; 3] {
     [format!("{topic}-{partition}"), list(adding), list(removing)]
-}
-
-fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
-    if items.is_empty() { "-".into() } else { items.join(",") }
 }

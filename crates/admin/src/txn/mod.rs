@@ -1,0 +1,10 @@
+//! `semel txn`.
+
+mod abort;
+mod describe;
+mod report;
+mod text;
+
+pub use abort::abort;
+pub use describe::{describe, list};
+pub use report::{Transaction, Transactions};
