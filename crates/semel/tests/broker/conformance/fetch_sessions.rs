@@ -66,7 +66,7 @@ fn only_what_has_changed_is_told() {
 #[test]
 fn a_waiting_fetch_is_woken_by_a_partition_that_it_does_not_name() {
     let broker = Broker::start();
-    let ([idle, busy], client) = (broker.partitions(), broker.at::<FetchRequest>(18));
+    let ([idle, busy], client) = (broker.partitions(), broker.new_connection());
     let (mut reader, _) = Reader::open(&client, fetch_request(&[(&idle, 0), (&busy, 0)], Uncommitted));
     for offset in 0..20 {
         assert_eq!(reader.fetch(&[(&busy, offset)]), []);
