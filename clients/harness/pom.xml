@@ -66,7 +66,7 @@
         <dependency>
           <groupId>org.apache.kafka</groupId>
           <artifactId>connect-file</artifactId>
-          <version>${kafka.version}</version>
+          <version>4.3.0</version>
         </dependency>
       </dependencies>
     </profile>
