@@ -7,6 +7,7 @@ use store::{FileId, Frame, GroupId, Handover, Moved, Place};
 
 use crate::{
     Change, CleanerRequest, ControllerCommand, Errand, Finding, Packet, PartitionCommand, Question, ShardCommand,
+    Survey,
     errand::Done,
     note::{Note, Relayed},
     packet::Letter,
@@ -55,6 +56,7 @@ pub enum Event {
     Letter(Letter),
     /// An errand's outcome.
     Done(GroupId, Box<Done>),
+    Survey(Box<dyn FnOnce(Survey<'_>) + Send>),
 }
 
 /// Work for the shell, to be done in the order of these fields.

@@ -42,7 +42,7 @@ impl Host {
     pub fn apply(&mut self, cx: &mut Context, entry: &DurableEntry) {
         match self {
             Self::Controller(host) => host.apply(entry),
-            Self::Shard(host) => host.apply(entry),
+            Self::Shard(host) => host.apply(cx, entry),
             Self::Partition(host) => host.apply(cx, entry),
         }
     }

@@ -22,6 +22,8 @@ pub(crate) enum Contents {
     Statuses(Vec<(GroupId, Status)>),
     Letter(Letter),
     Note(GroupId, Relayed),
+    /// From one node's shell to another's. No worker sees it.
+    Inquiry(Bytes),
 }
 
 /// From one member of a group to another.
@@ -116,6 +118,14 @@ impl Message {
 }
 
 impl Packet {
+    pub fn inquiry(message: Bytes) -> Self {
+        Self(Contents::Inquiry(message))
+    }
+
+    pub fn as_inquiry(&self) -> Option<&Bytes> {
+        if let Contents::Inquiry(message) = &self.0 { Some(message) } else { None }
+    }
+
     fn message(&self) -> Option<&Message> {
         if let Contents::Letter(letter) = &self.0 { Some(&letter.message) } else { None }
     }
@@ -146,6 +156,7 @@ impl Packet {
     pub fn bulk_bytes(&self) -> usize {
         match &self.0 {
             Contents::Note(_, Relayed { note: Note::Found { finding, .. }, .. }) => finding.bulk_bytes(),
+            Contents::Inquiry(message) => message.len(),
             _ => self.message().map_or(0, Message::bulk_bytes),
         }
     }
@@ -156,6 +167,7 @@ impl fmt::Display for Packet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Contents::Heartbeat(_) => write!(f, "heartbeat"),
+            Contents::Inquiry(_) => write!(f, "inquiry"),
             Contents::Statuses(statuses) => write!(f, "{} statuses", statuses.len()),
             Contents::Letter(Letter { group, term, message, .. }) => {
                 write!(f, "group {} term {term} {message}", group.0)

@@ -47,6 +47,14 @@ pub struct Shard {
 }
 
 impl Shard {
+    pub fn transactions(&self) -> &Transactions {
+        &self.transactions
+    }
+
+    pub fn groups(&self) -> &Groups {
+        &self.groups
+    }
+
     pub fn apply(&mut self, fact: &ShardFact) {
         match fact {
             ShardFact::Transaction(fact) => self.transactions.apply(fact),

@@ -22,7 +22,7 @@ use rules::{
 };
 use store::{GroupId, Identity};
 
-use crate::{Command, Connection, Event, Packet, owner_of, packet::Contents};
+use crate::{Command, Connection, Counters, Event, Packet, owner_of, packet::Contents};
 
 pub const TICK_MS: i64 = 100;
 
@@ -34,6 +34,7 @@ pub struct Dispatch {
 }
 
 pub struct Cluster {
+    pub counters: Counters,
     pub(crate) me: ReplicaId,
     pub(crate) has_joined: bool,
     pub(crate) workers: usize,
@@ -67,6 +68,7 @@ impl Cluster {
         let me = ReplicaId::new(identity.node_id, identity.directory_id);
         let steady_after_ticks = settings.leader_rebalance_seconds.saturating_mul(1000 / TICK_MS) as u64;
         Self {
+            counters: Counters::default(),
             me,
             has_joined: identity.has_joined,
             workers,
@@ -102,6 +104,7 @@ impl Cluster {
                 });
             }
             Contents::Statuses(statuses) => return self.note_statuses(statuses),
+            Contents::Inquiry(_) => return,
             Contents::Letter(letter) if !takes_records && letter.message.has_records() => return,
             Contents::Letter(letter) => (letter.group, Event::Letter(letter)),
             Contents::Note(group, relayed) => (group, Event::Command(group, Command::Note(relayed))),

@@ -76,6 +76,9 @@ impl Group {
         if !reign.is_serving {
             let is_ready = consensus.has_applied_all() && consensus.standing().applied_term == consensus.term();
             if is_ready {
+                if !reign.has_served && consensus.term() > 1 && consensus.members().voters.len() > 1 {
+                    node.cluster.counters.elections.add(1);
+                }
                 (reign.is_serving, reign.has_served, reign.marks) = (true, true, [consensus.applied_index(); 2]);
                 self.review_in_sync(node);
                 self.act(node, Host::lead);

@@ -67,8 +67,15 @@ impl ShardHost {
         &self.committed
     }
 
-    pub fn apply(&mut self, entry: &DurableEntry) {
-        fact_of::<Vec<ShardFact>>(entry).iter().flatten().for_each(|fact| self.committed.apply(fact));
+    pub fn apply(&mut self, cx: &Context, entry: &DurableEntry) {
+        // Only the leader that proposed it counts it, so no follower does, and no replay.
+        let is_own = cx.replica.consensus.is_leader() && entry.term == cx.replica.consensus.term();
+        for fact in fact_of::<Vec<ShardFact>>(entry).iter().flatten() {
+            if is_own && let ShardFact::Transaction(fact) = fact {
+                cx.node.cluster.counters.count_outcome(self.committed.transactions(), fact);
+            }
+            self.committed.apply(fact);
+        }
     }
 
     pub fn install(&mut self, state: &[u8]) -> postcard::Result<()> {

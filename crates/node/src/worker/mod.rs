@@ -16,7 +16,7 @@ use rules::settings::Settings;
 use store::{GroupId, RecoveredGroup};
 
 use crate::{
-    CONTROLLER, Cluster, Command, Effects, Event, Fault,
+    CONTROLLER, Cluster, Command, Effects, Event, Fault, Survey,
     context::{Context, Surroundings},
     errand::{Done, Outcome},
     group::{Group, turn_away},
@@ -111,6 +111,7 @@ impl Worker {
             Event::PeersChanged => self.peers_changed(),
             Event::Letter(letter) => self.letter(letter),
             Event::Done(id, done) => self.done(id, *done),
+            Event::Survey(look) => look(Survey(&self.groups)),
         }
     }
 
