@@ -76,4 +76,6 @@ pub(crate) enum Difference {
     Everything,
     CreatedOrAltered(Arc<TopicView>),
     Deleted(Arc<TopicView>),
+    /// In nothing that a group has to know.
+    CatalogOnly,
 }

@@ -11,7 +11,7 @@ use store::Identity;
 use tokio::sync::Semaphore;
 
 use crate::{
-    Config, api::fetch::SessionRoom, duplicates::Duplicates, engine::Engine, frames::RequestMemory,
+    Config, api::fetch::SessionRoom, denials::Denials, duplicates::Duplicates, engine::Engine, frames::RequestMemory,
     listeners::Listener, read_ahead::ReadAhead,
 };
 
@@ -33,6 +33,7 @@ pub struct Broker {
     pub fetch_sessions: SessionRoom,
     pub read_ahead: Arc<ReadAhead>,
     pub duplicates: Duplicates,
+    pub denials: Denials,
 }
 
 impl Broker {
@@ -55,6 +56,7 @@ impl Broker {
             fetch_sessions: SessionRoom::new(&settings),
             read_ahead: Arc::default(),
             duplicates: Duplicates::default(),
+            denials: Denials::default(),
             settings,
             given_settings: config.settings.clone(),
         }

@@ -12,6 +12,7 @@ use std::{
 };
 
 use node::Connection;
+use rules::access::Principal;
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpStream, tcp::OwnedWriteHalf},
@@ -67,6 +68,8 @@ pub async fn serve(
             broker,
             listener,
             connection,
+            principal: Principal::anonymous(),
+            address: client.ip().to_canonical(),
             host: format!("/{}", client.ip().to_canonical()).into(),
             advertised,
             logs_refusal: Once::new(),

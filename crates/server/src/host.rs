@@ -137,6 +137,9 @@ impl Host {
                 Some(mesh) => mesh.until_serving().await,
                 None => engine.until_all_led().await,
             }
+            if mesh.is_some() && settings.authorizer.is_some() {
+                engine.until_caught_up().await;
+            }
             self.status.enter(Phase::Serving(broker.clone()));
             self.log_start(&broker, journal_entries);
             accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await

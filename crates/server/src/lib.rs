@@ -7,6 +7,7 @@ mod broker;
 mod clock;
 mod config;
 mod connection;
+mod denials;
 mod duplicates;
 mod engine;
 mod error;

@@ -12,7 +12,7 @@ pub mod messages;
 pub mod observations;
 mod output;
 
-pub use codec::{DecodeError, Field, Records};
+pub use codec::{DecodeError, Field, Float64, Records};
 pub use error_code::ErrorCode;
 pub use frame::{
     Request, RequestHeader, decode_request, decode_response, encode_request, encode_response, request_budget_bytes,

@@ -31,7 +31,14 @@ pub struct Asking {
 
 /// Whether deciding it twice does no harm, and gives as good an answer.
 fn may_repeat(request: &Request) -> bool {
-    matches!(request, Request::NewProducerId | Request::Register(_) | Request::Enrol { .. } | Request::DescribeQuorum)
+    matches!(
+        request,
+        Request::NewProducerId
+            | Request::Register(_)
+            | Request::Enrol { .. }
+            | Request::DescribeQuorum
+            | Request::Generation
+    )
 }
 
 fn leader(cx: &Context) -> Option<NodeId> {

@@ -15,6 +15,7 @@ enum Unpublished {
 enum TopicChange {
     CreatedOrAltered(uuid::Uuid),
     Deleted(uuid::Uuid),
+    CatalogOnly,
 }
 
 pub struct Publishing {
@@ -38,6 +39,7 @@ impl Publishing {
             }
             ControllerFact::SettingsChanged(id, _) => TopicChange::CreatedOrAltered(*id),
             ControllerFact::TopicDeleted(id) => TopicChange::Deleted(*id),
+            ControllerFact::AccessChanged(_) => TopicChange::CatalogOnly,
             _ => return self.unpublished = Unpublished::Everything,
         };
         if let Unpublished::Topics(changes) = &mut self.unpublished {
@@ -89,6 +91,7 @@ impl Publishing {
                     self.view.topics.remove_mut(&id);
                     Difference::Deleted(deleted)
                 }
+                TopicChange::CatalogOnly => Difference::CatalogOnly,
             };
             node.effects.changes.push(Change { view: Arc::new(self.view.clone()), difference });
         }

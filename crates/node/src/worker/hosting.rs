@@ -27,6 +27,7 @@ impl Worker {
         match difference {
             Difference::Everything => self.host_everything(&view),
             Difference::CreatedOrAltered(topic) => return self.host_partitions(&topic),
+            Difference::CatalogOnly => return,
             Difference::Deleted(topic) => {
                 for id in topic.groups() {
                     self.remove(id);

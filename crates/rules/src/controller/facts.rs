@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::NodeInfo;
-use crate::{NodeId, ProducerId, settings::Given};
+use crate::{NodeId, ProducerId, access::AccessChange, settings::Given};
 
 /// A node together with its data directory, since one that lost its disk has forgotten its votes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -132,4 +132,5 @@ pub enum ControllerFact {
     Balanced,
     /// All the settings that the topic has of its own from now on.
     SettingsChanged(Uuid, Given),
+    AccessChanged(AccessChange),
 }

@@ -92,6 +92,7 @@ impl Controller {
                 Ok(Outcome::Done)
             }
             Request::DescribeQuorum => Ok(Outcome::Done),
+            Request::Generation => Ok(Outcome::Generation(self.catalog.generation())),
             _ if !self.catalog.is_founded() => {
                 Err(Refusal::new(ErrorCode::NOT_CONTROLLER, "the cluster is still waiting for its first nodes"))
             }
@@ -107,6 +108,13 @@ impl Controller {
             }
             Request::Reassign { topic, partition, nodes } => self.reassign(topic, partition, nodes).map(done),
             Request::RemoveNode(node) => self.drain(node, now.up).map(done),
+            Request::ChangeAccess { change, validate_only } => {
+                self.catalog.access().check(&change)?;
+                if !validate_only {
+                    self.record(ControllerFact::AccessChanged(change));
+                }
+                Ok(Outcome::Done)
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use wire::ErrorCode;
 
 use super::{NewTopic, NodeInfo, ReplicaId, SettingChanges, Topic};
-use crate::{NodeId, ProducerId, Refusal, settings::Settings};
+use crate::{NodeId, ProducerId, Refusal, access::AccessChange, settings::Settings};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TopicRef {
@@ -61,6 +61,12 @@ pub enum Request {
         changes: SettingChanges,
         validate_only: bool,
     },
+    ChangeAccess {
+        change: AccessChange,
+        validate_only: bool,
+    },
+    /// Of the leader's catalog, by which a node can tell whether its own is behind.
+    Generation,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +75,7 @@ pub enum Outcome {
     ProducerId(ProducerId),
     Quorum(Quorum),
     Done,
+    Generation(u64),
 }
 
 /// The controller's group as its leader sees it. Each member comes with the last index that it holds.

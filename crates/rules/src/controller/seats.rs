@@ -31,6 +31,7 @@ impl Loads {
             ControllerFact::TopicDeleted(id) => Some(self.add(&before.topic(*id)?.partitions, -1)),
             ControllerFact::ProducerIdsReserved { .. }
             | ControllerFact::Settled(_)
+            | ControllerFact::AccessChanged(_)
             | ControllerFact::SettingsChanged(..) => Some(self),
             _ => None,
         }

@@ -1,5 +1,6 @@
 //! Settings under Kafka's names, for the broker and per topic.
 
+mod access;
 mod network;
 mod per_listener;
 mod secret;

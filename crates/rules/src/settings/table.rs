@@ -1,6 +1,6 @@
 //! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
 
-use super::{Definition, PerListener, SettingError, network::*, value::*};
+use super::{Definition, PerListener, SettingError, access::*, network::*, value::*};
 use crate::{
     dedup::{IdSource, Partitioner},
     groups::Assignor,
@@ -178,6 +178,19 @@ settings! {
     /// Listeners that are not for clients. In a cluster, the first is the peer port.
     "controller.listener.names" => controller_listeners: Vec<String> = "", ListenerNames;
 
+    /// Kafka's `StandardAuthorizer`, or its former `AclAuthorizer`, turns ACLs on. Without one, all is allowed.
+    "authorizer.class.name" => authorizer: Option<AuthorizerClass> = "", AUTHORIZER;
+    /// Principals that no ACL binds, as in `User:alice;User:bob`.
+    "super.users" => super_users: Vec<String> = "", Principals;
+    /// Whether a resource that has no ACL at all is open to everybody.
+    "allow.everyone.if.no.acl.found" => allow_if_no_acl: bool = "false", BOOLEAN;
+    /// A client may save up its byte rate for one window fewer than this, and at least one.
+    "quota.window.num" => quota_windows: i32 = "11", 1..=INT;
+    /// The length of such a window.
+    "quota.window.size.seconds" => quota_window_seconds: i32 = "1", 1..=INT;
+    /// New producer ids that each node lets a principal use in an hour, unless it has a quota. -1 means any number.
+    "semel.producer.ids.per.hour" => producer_ids_per_hour: i64 = "-1", -1..=LONG;
+
     /// Open connections; more wait to be accepted. The limit on open files lowers it, since storage needs some.
     "max.connections" => max_connections: i32 = "2147483647", 1..=INT;
     /// Open connections from one address; more are closed.
@@ -214,6 +227,9 @@ impl Settings {
         if self.max_connections_per_ip == 0 && self.max_connections_by_host.is_empty() {
             let expected = "above 0, unless max.connections.per.ip.overrides lets someone in";
             return Err(SettingError::bad_value("max.connections.per.ip", "0", expected.into()));
+        }
+        if self.producer_ids_per_hour == 0 {
+            return Err(SettingError::bad_value("semel.producer.ids.per.hour", "0", "-1, or at least 1".into()));
         }
         let session = "group.consumer.session.timeout.ms";
         let heartbeat = "group.consumer.heartbeat.interval.ms";

@@ -6,12 +6,17 @@ use wire::{
     messages::{describe_cluster::*, find_coordinator::*},
 };
 
-use super::{Call, Close, Serve, nodes::Endpoint, operations};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    nodes::Endpoint,
+};
 
 const BROKER_ENDPOINTS: i8 = 1;
 const CONTROLLER_ENDPOINTS: i8 = 2;
 const GROUP_KEY: i8 = 0;
 const TRANSACTION_KEY: i8 = 1;
+const FIRST_WITH_MANY_KEYS: i16 = 4;
 
 impl Serve for DescribeClusterRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DescribeClusterResponse, Close> {
@@ -36,10 +41,9 @@ impl Serve for DescribeClusterRequest {
             cluster_id: call.broker().cluster_id.clone(),
             controller_id: call.broker().node_id,
             brokers: brokers.filter(|broker| self.include_fenced_brokers || !broker.is_fenced).collect(),
-            cluster_authorized_operations: operations::if_asked(
-                self.include_cluster_authorized_operations,
-                operations::ON_CLUSTER,
-            ),
+            cluster_authorized_operations: call
+                .peer
+                .cluster_operations_if_asked(self.include_cluster_authorized_operations),
             ..Default::default()
         })
     }
@@ -49,17 +53,12 @@ impl Serve for FindCoordinatorRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<FindCoordinatorResponse, Close> {
         let view = call.engine().view();
         let find = |key| find_coordinator(call, &view, self.key_type, key);
-        let coordinators = self.coordinator_keys.into_iter().map(find).collect();
+        if call.version() >= FIRST_WITH_MANY_KEYS {
+            let coordinators = self.coordinator_keys.into_iter().map(find).collect();
+            return Ok(FindCoordinatorResponse { coordinators, ..Default::default() });
+        }
         let Coordinator { node_id, host, port, error_code, error_message, .. } = find(self.key);
-        Ok(FindCoordinatorResponse {
-            error_code,
-            error_message,
-            node_id,
-            host,
-            port,
-            coordinators,
-            throttle_time_ms: 0,
-        })
+        Ok(FindCoordinatorResponse { error_code, error_message, node_id, host, port, ..Default::default() })
     }
 }
 
@@ -72,8 +71,13 @@ fn find_coordinator(call: &Call, view: &View, key_type: i8, key: String) -> Coor
         error_code,
         error_message: Some(message.into()),
     };
-    if !matches!(key_type, GROUP_KEY | TRANSACTION_KEY) {
-        return refused(ErrorCode::INVALID_REQUEST, "only groups and transactions have coordinators", key);
+    let resource = match key_type {
+        GROUP_KEY => Resource::Group(&key),
+        TRANSACTION_KEY => Resource::TransactionalId(&key),
+        _ => return refused(ErrorCode::INVALID_REQUEST, "only groups and transactions have coordinators", key),
+    };
+    if let Err(refusal) = call.peer.authorize(Operation::Describe, resource) {
+        return refused(refusal.code, &refusal.message, key);
     }
     let leader = match view.catalog.nodes() {
         // Its shards hold requests until they have elected themselves.

@@ -1,5 +1,7 @@
 //! Turns each of Kafka's requests into commands for the node, and their outcomes into its response.
 
+pub mod access;
+mod acls;
 mod alter_configs;
 mod api_versions;
 mod cluster;
@@ -22,6 +24,7 @@ mod partitions;
 pub mod produce;
 mod producers;
 mod quorum;
+mod quotas;
 mod reassignments;
 mod time_search;
 mod topic_pages;
@@ -31,12 +34,14 @@ mod write_txn_markers;
 
 use std::{
     collections::BTreeSet,
+    net::IpAddr,
     ops::RangeInclusive,
     sync::{Arc, Once},
 };
 
 use bytes::Bytes;
 use node::Connection;
+use rules::access::Principal;
 use tokio::sync::OwnedSemaphorePermit;
 use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
 
@@ -67,7 +72,11 @@ pub struct Peer {
     /// The one that the client came through.
     pub listener: Arc<Listener>,
     pub connection: Arc<Connection>,
-    /// The client's, as Kafka shows it.
+    /// Anonymous until the client has logged in.
+    pub principal: Principal,
+    /// The client's.
+    pub address: IpAddr,
+    /// That address, as Kafka shows it.
     pub host: Arc<str>,
     /// This node's, as that client can reach it.
     pub advertised: Address,
@@ -150,6 +159,9 @@ served! {
     end_txn::EndTxnRequest,
     write_txn_markers::WriteTxnMarkersRequest,
     txn_offset_commit::TxnOffsetCommitRequest,
+    describe_acls::DescribeAclsRequest,
+    create_acls::CreateAclsRequest,
+    delete_acls::DeleteAclsRequest,
     describe_configs::DescribeConfigsRequest,
     alter_configs::AlterConfigsRequest,
     alter_replica_log_dirs::AlterReplicaLogDirsRequest,
@@ -161,6 +173,8 @@ served! {
     alter_partition_reassignments::AlterPartitionReassignmentsRequest,
     list_partition_reassignments::ListPartitionReassignmentsRequest,
     offset_delete::OffsetDeleteRequest,
+    describe_client_quotas::DescribeClientQuotasRequest,
+    alter_client_quotas::AlterClientQuotasRequest,
     describe_quorum::DescribeQuorumRequest,
     update_features::UpdateFeaturesRequest,
     describe_cluster::DescribeClusterRequest,

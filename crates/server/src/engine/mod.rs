@@ -1,6 +1,7 @@
 //! Runs a node's workers, its journal, its mover and its cleaner, and carries events between them.
 
 mod cleaner;
+mod currency;
 mod journal;
 mod mover;
 mod running;

@@ -2,6 +2,7 @@
 
 mod declare;
 mod field;
+mod float;
 mod reader;
 #[cfg(test)]
 pub(crate) mod sample;
@@ -9,6 +10,7 @@ mod writer;
 
 pub(crate) use declare::{api, structs};
 pub use field::{Field, Records};
+pub use float::Float64;
 pub use reader::{DecodeError, Reader};
 pub use writer::Writer;
 

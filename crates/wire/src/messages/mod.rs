@@ -5,6 +5,7 @@
 
 pub mod add_offsets_to_txn;
 pub mod add_partitions_to_txn;
+pub mod alter_client_quotas;
 pub mod alter_configs;
 pub mod alter_partition_reassignments;
 pub mod alter_replica_log_dirs;
@@ -13,11 +14,15 @@ pub mod api_versions;
 pub mod consumer_group_describe;
 pub mod consumer_group_heartbeat;
 pub mod consumer_protocol;
+pub mod create_acls;
 pub mod create_partitions;
 pub mod create_topics;
+pub mod delete_acls;
 pub mod delete_groups;
 pub mod delete_records;
 pub mod delete_topics;
+pub mod describe_acls;
+pub mod describe_client_quotas;
 pub mod describe_cluster;
 pub mod describe_configs;
 pub mod describe_groups;
@@ -83,6 +88,9 @@ macro_rules! with_every_request {
             end_txn::EndTxnRequest,
             write_txn_markers::WriteTxnMarkersRequest,
             txn_offset_commit::TxnOffsetCommitRequest,
+            describe_acls::DescribeAclsRequest,
+            create_acls::CreateAclsRequest,
+            delete_acls::DeleteAclsRequest,
             describe_configs::DescribeConfigsRequest,
             alter_configs::AlterConfigsRequest,
             alter_replica_log_dirs::AlterReplicaLogDirsRequest,
@@ -95,6 +103,8 @@ macro_rules! with_every_request {
             alter_partition_reassignments::AlterPartitionReassignmentsRequest,
             list_partition_reassignments::ListPartitionReassignmentsRequest,
             offset_delete::OffsetDeleteRequest,
+            describe_client_quotas::DescribeClientQuotasRequest,
+            alter_client_quotas::AlterClientQuotasRequest,
             describe_user_scram_credentials::DescribeUserScramCredentialsRequest,
             alter_user_scram_credentials::AlterUserScramCredentialsRequest,
             describe_quorum::DescribeQuorumRequest,

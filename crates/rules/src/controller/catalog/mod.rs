@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::{Move, NodeInfo, Placement, ReplicaId, Subject, Topic};
 use crate::{
     NodeId, ProducerId,
+    access::Access,
     groups::{TopicInfo, TopicLookup},
     transactions::Participant,
 };
@@ -41,6 +42,7 @@ pub struct Catalog {
     chosen_factors: RedBlackTreeSetSync<Uuid>,
     placed_by_hand: RedBlackTreeSetSync<u64>,
     is_rebalancing: bool,
+    access: Access,
 }
 
 /// Kafka's metrics cannot tell a dot from an underscore, so it lets no two topics differ only there.
@@ -49,9 +51,13 @@ fn collision_key(name: &str) -> String {
 }
 
 impl Catalog {
-    /// Rises with each fact that changes nodes, placements or settings.
+    /// Rises with each fact that changes nodes, placements, settings or access.
     pub fn generation(&self) -> u64 {
         self.generation
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
     }
 
     /// Draining ones too.

@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use wire::Request;
+use wire::messages::alter_client_quotas::AlterClientQuotasRequest;
 use wire::messages::api_versions::ApiVersionsRequest;
 use wire::messages::consumer_group_describe::ConsumerGroupDescribeRequest;
+use wire::messages::create_acls::CreateAclsRequest;
+use wire::messages::delete_acls::DeleteAclsRequest;
+use wire::messages::describe_acls::{ANY, DescribeAclsRequest};
+use wire::messages::describe_client_quotas::DescribeClientQuotasRequest;
 use wire::messages::describe_cluster::DescribeClusterRequest;
 use wire::messages::describe_topic_partitions::{DescribeTopicPartitionsRequest, TopicRequest};
 use wire::messages::incremental_alter_configs::SET;
@@ -53,6 +58,7 @@ fn every_advertised_version_works() {
         transact(&client, &partition);
         consume_in_groups(&client, &partition);
         administer(&client, &partition);
+        control_access(&client);
         assert_eq!(client.delete_topic(&partition.topic), Ok(()));
     }
     let answered = broker.answered();
@@ -112,6 +118,18 @@ fn consume_in_groups(client: &Client, partition: &Partition) {
     let member = client.consumer_member(partition);
     let request = ConsumerGroupDescribeRequest { group_ids: vec![member.group], ..Default::default() };
     assert_eq!(client.call(&request).groups[0].members[0].member_id, member.id);
+}
+
+/// The broker has no authorizer. `access` has the tests with one.
+fn control_access(client: &Client) {
+    let any =
+        DescribeAclsRequest { resource_type_filter: ANY, operation: ANY, permission_type: ANY, ..Default::default() };
+    assert_eq!(client.call(&any).error_code, ErrorCode::SECURITY_DISABLED);
+    let deleted = client.call(&DeleteAclsRequest { filters: vec![any] });
+    assert_eq!(deleted.filter_results[0].error_code, ErrorCode::SECURITY_DISABLED);
+    assert_eq!(client.call(&CreateAclsRequest::default()).results, []);
+    assert_eq!(client.call(&DescribeClientQuotasRequest::default()).entries, Some(Vec::new()));
+    assert_eq!(client.call(&AlterClientQuotasRequest::default()).entries, []);
 }
 
 fn administer(client: &Client, partition: &Partition) {
