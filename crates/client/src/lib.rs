@@ -14,8 +14,15 @@
 //! ```
 
 mod file;
+mod headers;
 mod reach;
 mod settings;
 
+pub use headers::headers;
 pub use reach::{Complaints, Unreachable};
 pub use settings::{SettingError, Settings};
+
+/// The offset at which a partition ended, which `rdkafka` gives only in the words that come with `PartitionEOF`.
+pub fn end_offset_in(reason: &str) -> Option<i64> {
+    reason.split_once("end of partition at offset ")?.1.split(' ').next()?.parse().ok()
+}

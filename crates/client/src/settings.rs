@@ -56,6 +56,19 @@ impl Settings {
         &self.values[BOOTSTRAP]
     }
 
+    /// The bootstrap list as `HOST:PORT`s, read as librdkafka reads it.
+    pub fn addresses(&self) -> Vec<String> {
+        let listed = self.bootstrap().split([',', ' ']).filter(|address| !address.is_empty());
+        let bare = listed.map(|address| address.split_once("://").map_or(address, |(_, rest)| rest));
+        bare.map(|bare| if bare.contains(':') && !bare.ends_with(']') { bare.into() } else { format!("{bare}:9092") })
+            .collect()
+    }
+
+    /// Under their usual names, secrets included.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.values.get(&canonical(name)).map(String::as_str)
     }
@@ -182,6 +195,12 @@ mod tests {
             let settings = from_file(bytes).unwrap();
             assert_eq!((settings.get("sasl.password"), settings.bootstrap()), (Some("pâté"), "there:2"));
         }
+    }
+
+    #[test]
+    fn a_bootstrap_list_may_have_spaces_schemes_and_no_ports() {
+        let addresses = Settings::new("one:1, SSL://two:2,three,[::1],").addresses();
+        assert_eq!(addresses, ["one:1", "two:2", "three:9092", "[::1]:9092"]);
     }
 
     #[test]

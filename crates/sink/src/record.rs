@@ -3,8 +3,7 @@
 use std::{collections::BTreeMap, ops::Range, time::Instant};
 
 use rdkafka::{Message, message::BorrowedMessage};
-
-use crate::source::headers;
+use semel_client::headers;
 
 /// An offset for each partition.
 pub type Offsets = BTreeMap<i32, i64>;

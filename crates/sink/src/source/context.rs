@@ -38,7 +38,7 @@ impl Context {
     }
 
     pub fn end_reached(&self) -> Option<i64> {
-        self.reason.lock().split_once("end of partition at offset ")?.1.split(' ').next()?.parse().ok()
+        semel_client::end_offset_in(&self.reason.lock())
     }
 }
 

@@ -1,7 +1,6 @@
 //! The topic, on any Kafka-compatible cluster. Never joins a group, and never commits an offset there.
 
 mod context;
-mod headers;
 mod reader;
 mod watch;
 
@@ -20,10 +19,7 @@ use rdkafka::{
 use semel_client::{SettingError, Settings};
 
 use self::context::Context;
-pub use self::{
-    headers::headers,
-    reader::{Link, Reader},
-};
+pub use self::reader::{Link, Reader};
 use crate::{Failure, record::Offsets};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
