@@ -66,6 +66,7 @@ pub(crate) enum Subject<'a> {
     Group(&'a str),
     Transaction(&'a str),
     Node(&'a str),
+    User(&'a str),
 }
 
 impl<'a> Subject<'a> {
@@ -81,6 +82,7 @@ impl<'a> Subject<'a> {
             Self::Group(name) => ("group", name, "See `semel group list`"),
             Self::Transaction(name) => ("transactional id", name, "See `semel txn list`"),
             Self::Node(name) => ("node", name, "See `semel cluster status`"),
+            Self::User(name) => ("user", name, "See `semel user list`"),
         }
     }
 

@@ -19,6 +19,7 @@ mod tcp;
 pub mod topic;
 mod transport;
 pub mod txn;
+pub mod user;
 pub mod words;
 
 pub use client::Client;

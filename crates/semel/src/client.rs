@@ -2,15 +2,15 @@
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
     process::ExitCode,
 };
 
-use admin::Format;
-use semel_client::{SettingError, Settings};
+use admin::{Format, printable};
+use semel_client::SettingError;
 use server::Address;
 
-const DEFAULT_BOOTSTRAP: &str = "127.0.0.1:9092";
+pub use crate::connection::Connection;
+use crate::connection::DEFAULT_BOOTSTRAP;
 
 #[derive(clap::Args)]
 pub struct Bootstrap {
@@ -22,42 +22,6 @@ pub struct Bootstrap {
 impl Bootstrap {
     pub fn addresses(&self) -> Vec<String> {
         self.bootstrap.iter().map(Address::to_string).collect()
-    }
-}
-
-/// How a command that runs on librdkafka reaches its cluster.
-#[derive(clap::Args)]
-pub struct Connection {
-    /// Brokers to try; any one will do [default: 127.0.0.1:9092]
-    #[arg(long, value_name = "HOST:PORT[,...]", value_delimiter = ',')]
-    bootstrap: Vec<Address>,
-    /// A properties file of client settings under librdkafka's names, such as those for TLS and SASL
-    #[arg(long, value_name = "FILE")]
-    client_config: Option<PathBuf>,
-    /// One client setting, which beats the file; may be repeated
-    // Parsed later, since clap would echo a secret that it refuses.
-    #[arg(short = 'X', long, value_name = "NAME=VALUE")]
-    client_set: Vec<String>,
-}
-
-impl Connection {
-    pub fn is_given(&self) -> bool {
-        !self.bootstrap.is_empty() || self.client_config.is_some() || !self.client_set.is_empty()
-    }
-
-    pub fn settings(&self) -> Result<Settings, SettingError> {
-        let mut settings = Settings::new(DEFAULT_BOOTSTRAP);
-        if let Some(path) = &self.client_config {
-            settings.read_file(path)?;
-        }
-        for assignment in &self.client_set {
-            settings.assign(assignment)?;
-        }
-        if !self.bootstrap.is_empty() {
-            let addresses: Vec<_> = self.bootstrap.iter().map(Address::to_string).collect();
-            settings.set("bootstrap.servers", &addresses.join(","))?;
-        }
-        Ok(settings)
     }
 }
 
@@ -74,14 +38,59 @@ impl Output {
     }
 }
 
-/// Prints a command's report, or why it failed.
-pub fn finish(outcome: Result<String, admin::Error>) -> ExitCode {
-    let failure = match outcome.map(|report| io::stdout().write_all(report.as_bytes())) {
-        Err(error) => error.to_string(),
+pub struct Failure {
+    status: u8,
+    cause: String,
+}
+
+impl Failure {
+    pub fn usage(cause: impl ToString) -> Self {
+        Self { status: 2, cause: cause.to_string() }
+    }
+
+    fn other(cause: impl ToString) -> Self {
+        Self { status: 1, cause: cause.to_string() }
+    }
+}
+
+impl From<admin::Error> for Failure {
+    fn from(error: admin::Error) -> Self {
+        Self::other(error)
+    }
+}
+
+impl From<SettingError> for Failure {
+    fn from(error: SettingError) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<records::Error> for Failure {
+    fn from(error: records::Error) -> Self {
+        if error.is_wrong_usage() { Self::usage(error) } else { Self::other(error) }
+    }
+}
+
+/// A line on standard error.
+pub fn tell(news: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(news));
+}
+
+/// What a command did, as its output.
+pub fn sentence(done: String) -> String {
+    printable(&done) + "\n"
+}
+
+/// Prints a command's output, or why it failed.
+pub fn finish(outcome: Result<String, Failure>) -> ExitCode {
+    let printed = outcome.and_then(|output| match io::stdout().write_all(output.as_bytes()) {
         // A reader such as `head` may leave early.
-        Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => format!("cannot write the output: {error}"),
-        Ok(_) => return ExitCode::SUCCESS,
-    };
-    let _ = writeln!(io::stderr(), "error: {failure}");
-    ExitCode::FAILURE
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::other(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    });
+    let Err(Failure { status, cause }) = printed else { return ExitCode::SUCCESS };
+    tell(&format!("error: {cause}"));
+    ExitCode::from(status)
 }

@@ -1,44 +1,44 @@
 //! `semel cluster`.
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::io::{self, Write};
 
-use admin::{Client, cluster, render};
+use admin::{cluster, printable, render};
 
-use crate::client::{Bootstrap, Output, finish};
+use crate::client::{Connection, Failure, Output};
+
+const EXAMPLES: &str = "Examples:
+  semel cluster status --bootstrap node1:9092,node2:9092
+  semel cluster remove-node 4";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, arg_required_else_help = true)]
+pub struct Cluster {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    connection: Connection,
+}
 
 #[derive(clap::Subcommand)]
-pub enum Cluster {
+enum Action {
     /// Show the nodes, and the partitions that lack a replica or a leader, or are moving
-    Status {
-        #[command(flatten)]
-        bootstrap: Bootstrap,
-        #[command(flatten)]
-        output: Output,
-    },
+    Status(Output),
     /// Move a node's replicas to the others, then take it out of the cluster
     RemoveNode {
         /// The node's id; it may be down
         #[arg(value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
         node: i32,
-        #[command(flatten)]
-        bootstrap: Bootstrap,
     },
 }
 
 impl Cluster {
-    pub fn run(self) -> ExitCode {
-        finish(match self {
-            Self::Status { bootstrap, output } => Client::connect(&bootstrap.addresses())
-                .and_then(|mut client| cluster::status(&mut client))
-                .map(|status| render(&status, output.format())),
-            Self::RemoveNode { node, bootstrap } => {
-                let tell = |progress: &str| drop(writeln!(io::stdout(), "{progress}"));
-                Client::connect(&bootstrap.addresses())
-                    .and_then(|mut client| cluster::remove_node(&mut client, node, tell))
-                    .map(|()| String::new())
+    pub fn run(self) -> Result<String, Failure> {
+        let client = &mut self.connection.admin()?;
+        Ok(match self.action {
+            Action::Status(output) => render(&cluster::status(client)?, output.format()),
+            Action::RemoveNode { node } => {
+                cluster::remove_node(client, node, |progress| drop(writeln!(io::stdout(), "{}", printable(progress))))?;
+                String::new()
             }
         })
     }

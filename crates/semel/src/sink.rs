@@ -9,7 +9,7 @@ use std::{
 
 use semel_sink::{Destination, Display, Ending, EpochUnit, Error, Filling, Inbox, MessageId};
 
-use crate::{client::Connection, interrupt::Interrupt};
+use crate::{client::Connection, interrupt::Interrupt, values::duration};
 
 const WRONG_USAGE: u8 = 2;
 /// Leaving in the middle of a transaction is safe. Waiting only saves doing it again.
@@ -51,11 +51,7 @@ pub struct Sink {
 }
 
 fn window(text: &str) -> Result<Duration, &'static str> {
-    let (count, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
-    let units = [("ms", 1), ("s", 1_000), ("m", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
-    let unit_ms = units.into_iter().find_map(|(name, length)| (name == unit).then_some(length));
-    let length_ms = count.parse::<u64>().ok().zip(unit_ms).and_then(|(count, unit_ms)| count.checked_mul(unit_ms));
-    length_ms.filter(|ms| *ms > 0).map(Duration::from_millis).ok_or("expected a number above 0 and ms, s, m, h or d")
+    duration(text).ok().filter(|window| !window.is_zero()).ok_or("expected a number above 0 and ms, s, m, h or d")
 }
 
 impl Sink {

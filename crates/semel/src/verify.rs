@@ -15,14 +15,13 @@ use verify::{Error, FaultKind, Outcome, Plan, Reports, Target, Verdict, Workload
 
 use crate::{client::Connection, interrupt::Interrupt};
 
-const CONNECTION: [&str; 3] = ["bootstrap", "client_config", "client_set"];
 const DEFAULT_NODES: u8 = 3;
 
 #[derive(clap::Args)]
 #[command(mut_arg("bootstrap", |flag| flag.help("Test this cluster, through a proxy, instead of starting one")))]
 pub struct Verify {
     /// Start a local cluster of this many nodes [default: 3]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=9), conflicts_with_all = CONNECTION)]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=9), conflicts_with_all = Connection::FLAGS)]
     nodes: Option<u8>,
     #[command(flatten)]
     connection: Connection,
@@ -50,7 +49,7 @@ pub struct Verify {
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
     /// Run nothing, and check a saved history
-    #[arg(long, value_name = "FILE", conflicts_with_all = CONNECTION)]
+    #[arg(long, value_name = "FILE", conflicts_with_all = Connection::FLAGS)]
     #[arg(conflicts_with_all = ["nodes", "seconds", "workload", "faults", "rate", "history"])]
     check: Option<PathBuf>,
 }

@@ -1,0 +1,205 @@
+//! `semel produce`: writes each line once and in order, and says what became of them.
+
+mod destination;
+mod input;
+mod receipts;
+
+use std::{
+    io::BufRead,
+    sync::{
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{Receiver, RecvTimeoutError},
+    },
+    time::{Duration, Instant},
+};
+
+use admin::{Client, words::argument};
+use rdkafka::{
+    error::{KafkaError, RDKafkaErrorCode},
+    message::{Header, OwnedHeaders},
+    producer::{BaseProducer, BaseRecord, Producer},
+};
+use semel_client::{SettingError, Settings};
+
+pub use self::input::{Record, Shape, Syntax};
+use self::{
+    destination::Destination,
+    input::Line,
+    receipts::{Context, explain},
+};
+use crate::{CONNECT_AT_ONCE, Error};
+
+const STEP: Duration = Duration::from_millis(5);
+const IDLE: Duration = Duration::from_millis(50);
+const TRANSACTION_PATIENCE: Duration = Duration::from_secs(30);
+/// For acknowledgements, and for an abort, once the command is to end anyway.
+const STOP_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_UNREAD: usize = 100_000;
+const TRANSACTIONAL_ID: &str = "transactional.id";
+
+pub struct Plan {
+    pub topic: String,
+    pub shape: Shape,
+    pub partition: Option<i32>,
+}
+
+/// With a `transactional.id` among the settings, all of the input is one transaction.
+pub fn configure(settings: &mut Settings) -> Result<(), SettingError> {
+    settings.require("enable.idempotence", "true", "a retry could store a record twice")?;
+    settings.require("acks", "all", "an acknowledged record could be lost")?;
+    settings.require("delivery.report.only.error", "false", "stored records could not be counted")?;
+    let preferred = [("client.id", "semel-produce"), ("queue.buffering.max.kbytes", "65536"), CONNECT_AT_ONCE];
+    preferred.into_iter().for_each(|(name, value)| settings.prefer(name, value));
+    // In a transaction it follows the transaction's timeout.
+    if settings.get(TRANSACTIONAL_ID).is_none() {
+        settings.prefer("delivery.timeout.ms", "30000");
+    }
+    Ok(())
+}
+
+/// Returns a sentence that says what was stored. `settings` have been through [`configure`].
+pub fn run(
+    client: &mut Client,
+    mut settings: Settings,
+    Plan { topic, shape, partition }: Plan,
+    input: impl BufRead + Send + 'static,
+    stop: &AtomicBool,
+    tell: impl FnMut(&str),
+) -> Result<String, Error> {
+    let destination = Destination::learn(client, &topic, partition)?;
+    settings.prefer("partitioner", destination.partitioner);
+    settings.prefer("message.max.bytes", &destination.max_bytes.to_string());
+    let context = Context::default();
+    context.0.lock().looks_for_duplicates = destination.deduplicates == Some(true);
+    let producer = settings.config().create_with_context(context);
+    let producer = producer.map_err(|error| Error::Usage(settings.redact(&error.to_string())))?;
+    let lines = shape.read(input, destination.max_bytes);
+    let mut writer = Writer { client, producer, topic, partition, destination, stop, tell, has_noted_ids: false };
+    match settings.get(TRANSACTIONAL_ID) {
+        Some(id) => writer.transact(&lines).map_err(|cause| format!("transaction {id:?}: {cause}")),
+        None => writer.write_all(&lines).map_err(|cause| format!("{cause}. {}", writer.summary(false))),
+    }
+    .map_err(|cause| Error::Failed(settings.redact(&cause)))?;
+    Ok(writer.summary(settings.get(TRANSACTIONAL_ID).is_some()))
+}
+
+fn too_large(max_bytes: usize) -> String {
+    format!("it is too large for the topic, whose max.message.bytes is {max_bytes}")
+}
+
+struct Writer<'a, Tell> {
+    client: &'a mut Client,
+    producer: BaseProducer<Context>,
+    topic: String,
+    partition: Option<i32>,
+    destination: Destination,
+    stop: &'a AtomicBool,
+    tell: Tell,
+    has_noted_ids: bool,
+}
+
+impl<Tell: FnMut(&str)> Writer<'_, Tell> {
+    fn transact(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
+        let begun =
+            self.producer.init_transactions(TRANSACTION_PATIENCE).and_then(|()| self.producer.begin_transaction());
+        begun.map_err(|error| format!("it cannot begin: {}", self.explain(&error)))?;
+        let failure = match self.write_all(lines).map(|()| self.producer.commit_transaction(TRANSACTION_PATIENCE)) {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(KafkaError::Transaction(error))) if error.is_retriable() => {
+                return Err(format!("it is not known whether it committed: {error}. See `semel txn describe`"));
+            }
+            Ok(Err(error)) => self.explain(&error),
+            Err(cause) => cause,
+        };
+        // Should this fail, its timeout aborts it.
+        let _ = self.producer.abort_transaction(STOP_PATIENCE);
+        Err(format!("{failure}. Nothing was committed"))
+    }
+
+    fn write_all(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
+        let sent = self.send_all(lines);
+        let mut stopped_at = None;
+        while self.producer.in_flight_count() > 0 {
+            self.producer.poll(STEP);
+            if self.stop.load(Relaxed) && stopped_at.get_or_insert_with(Instant::now).elapsed() > STOP_PATIENCE {
+                return Err("interrupted, with records on their way that may be stored too".into());
+            }
+        }
+        self.look_for_duplicates();
+        self.check_receipts().and(sent)
+    }
+
+    fn send_all(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
+        while !self.stop.load(Relaxed) {
+            let line = lines.recv_timeout(IDLE);
+            self.producer.poll(Duration::ZERO);
+            self.check_receipts()?;
+            if line.is_err() || self.producer.context().0.lock().unread_count >= MAX_UNREAD {
+                self.look_for_duplicates();
+            }
+            match line {
+                Ok((number, record)) => {
+                    record
+                        .and_then(|record| self.send(number, record))
+                        .map_err(|cause| format!("line {number}: {cause}"))?;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                // Ctrl-C also ends whatever feeds the input, and that is not its end.
+                Err(RecvTimeoutError::Disconnected) if self.stop.load(Relaxed) => break,
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        }
+        Err("interrupted before the end of the input".into())
+    }
+
+    fn send(&mut self, line: usize, mut record: Record) -> Result<(), String> {
+        if record.id.is_some() && self.destination.deduplicates == Some(false) && !self.has_noted_ids {
+            let cure = format!("semel topic alter --set dedup.window.ms=86400000 {}", argument(&self.topic));
+            (self.tell)(&format!("note: {} does not deduplicate, so ids drop nothing. On Semel: {cure}", self.topic));
+            self.has_noted_ids = true;
+        }
+        self.destination.fit(&mut record)?;
+        let add = |headers: OwnedHeaders, (key, value): &(String, Option<Vec<u8>>)| {
+            headers.insert(Header { key, value: value.as_ref() })
+        };
+        let mut unsent = BaseRecord {
+            topic: &self.topic,
+            partition: self.partition,
+            key: record.key.as_ref(),
+            payload: record.value.as_ref(),
+            timestamp: record.timestamp_ms,
+            headers: (!record.headers.is_empty()).then(|| record.headers.iter().fold(OwnedHeaders::new(), add)),
+            delivery_opaque: line,
+        };
+        while let Err((error, returned)) = self.producer.send(unsent) {
+            let will_have_room = error.rdkafka_error_code() == Some(RDKafkaErrorCode::QueueFull)
+                && self.producer.in_flight_count() > 0
+                && !self.stop.load(Relaxed);
+            if !will_have_room {
+                return Err(self.explain(&error));
+            }
+            self.producer.poll(STEP);
+            unsent = returned;
+        }
+        Ok(())
+    }
+
+    fn check_receipts(&self) -> Result<(), String> {
+        let failure = self.producer.context().0.lock().failure.clone();
+        failure.map_or(Ok(()), |(line, error)| Err(format!("line {line}: {}", self.explain(&error))))
+    }
+
+    fn look_for_duplicates(&mut self) {
+        self.producer.context().0.lock().look_for_duplicates(self.client, &self.topic, &mut self.tell);
+    }
+
+    /// After a fatal error, every later one only says that there was one.
+    fn explain(&self, error: &KafkaError) -> String {
+        let fatal = self.producer.client().fatal_error().map(|(code, _)| KafkaError::MessageProduction(code));
+        explain(fatal.as_ref().unwrap_or(error), self.destination.max_bytes)
+    }
+
+    fn summary(&self, is_transaction: bool) -> String {
+        self.producer.context().0.lock().summary(&self.topic, is_transaction)
+    }
+}
