@@ -9,6 +9,7 @@
 
   <properties>
     <kafka.version>4.4.0</kafka.version>
+    <connect.version>4.3.0</connect.version>
   </properties>
 
   <dependencies>
@@ -61,12 +62,12 @@
         <dependency>
           <groupId>org.apache.kafka</groupId>
           <artifactId>connect-runtime</artifactId>
-          <version>${kafka.version}</version>
+          <version>${connect.version}</version>
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>
           <artifactId>connect-file</artifactId>
-          <version>4.3.0</version>
+          <version>${connect.version}</version>
         </dependency>
       </dependencies>
     </profile>
