@@ -8,6 +8,7 @@ mod disks;
 mod failover;
 mod faults;
 mod growth;
+mod inspection;
 mod load;
 mod majority;
 mod refusals;

@@ -7,6 +7,7 @@ mod fetch;
 mod fetch_sessions;
 mod first_protocol;
 mod groups;
+mod inspection;
 mod isolation;
 mod list_offsets;
 mod partitions;

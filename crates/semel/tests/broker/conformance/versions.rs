@@ -56,6 +56,7 @@ fn every_advertised_version_works() {
         describe(&client, &partition);
         write_and_read(&client, &partition);
         transact(&client, &partition);
+        inspect(&client, &partition);
         consume_in_groups(&client, &partition);
         administer(&client, &partition);
         control_access(&client);
@@ -102,6 +103,18 @@ fn transact(client: &Client, partition: &Partition) {
         assert_eq!(client.committed_offset(&group, partition), Ok(1));
     }
     assert_eq!(client.read(partition, Committed), ["plain", "kept", "kept"]);
+}
+
+fn inspect(client: &Client, partition: &Partition) {
+    let mut transactor = client.transactor(Protocol::First);
+    let first = client.write(&mut transactor, partition, &["aborted"]);
+    assert!(client.producers(partition).unwrap().iter().any(|each| each.current_txn_start_offset == first));
+    assert_eq!(client.describe_transaction(&transactor.name).unwrap().producer_id, transactor.producer.id);
+    assert_eq!(client.listed_transaction(&transactor.name, &Default::default()), Ok(Some("Ongoing".into())));
+    assert_eq!(client.write_marker(transactor.producer, partition, Abort), Ok(()));
+    assert!(client.stable_offset(partition) > first);
+    assert_eq!(client.update_feature("group.version", 1), Ok(()));
+    assert_eq!(client.move_to_directory(partition, "/elsewhere"), Err(ErrorCode::LOG_DIR_NOT_FOUND));
 }
 
 fn consume_in_groups(client: &Client, partition: &Partition) {

@@ -7,6 +7,7 @@ mod client;
 mod cluster;
 mod groups;
 mod http;
+mod inspection;
 mod offsets;
 mod partitions;
 mod process;
