@@ -66,6 +66,11 @@ def streams_application() -> str:
     return jvm.program("streams", "streams", list(PROGRAMS.glob("streams/*.java")))
 
 
+def kafka_tools() -> str:
+    """Returns the class path of the program that runs them."""
+    return jvm.program("tools", "kafka", list(PROGRAMS.glob("tools/*.java")))
+
+
 def every_client() -> None:
     python_tools()
     debian_program("kcat")
@@ -74,6 +79,7 @@ def every_client() -> None:
     java_client("current")
     java_client("oldest")
     streams_application()
+    kafka_tools()
     jvm.libraries("connect")
 
 

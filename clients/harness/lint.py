@@ -61,6 +61,7 @@ def java() -> bool:
     install.java_client("current")
     install.java_client("oldest")
     install.streams_application()
+    install.kafka_tools()
     install.load_generator()
     checkstyle = ("-cp", jvm.libraries("checkstyle"), "com.puppycrawl.tools.checkstyle.Main")
     return passes("java", *checkstyle, "-c", CLIENTS / "checkstyle.xml", *sources("*.java"))

@@ -1,0 +1,103 @@
+"""Kafka's own command-line tools, all run in one JVM, and readers of what they print."""
+
+import contextlib
+import functools
+import re
+import subprocess
+import threading
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+
+from harness import install
+from libraries import PATIENCE_SECONDS, java
+
+# By the name of the script in Kafka's distribution, less `kafka-` and `.sh`.
+CLASSES = {
+    "acls": "AclCommand",
+    "broker-api-versions": "BrokerApiVersionsCommand",
+    "cluster": "ClusterTool",
+    "configs": "ConfigCommand",
+    "console-consumer": "consumer.ConsoleConsumer",
+    "console-producer": "ConsoleProducer",
+    "consumer-groups": "consumer.group.ConsumerGroupCommand",
+    "consumer-perf-test": "ConsumerPerformance",
+    "delete-records": "DeleteRecordsCommand",
+    "e2e-latency": "EndToEndLatency",
+    "features": "FeatureCommand",
+    "get-offsets": "GetOffsetShell",
+    "groups": "GroupsCommand",
+    "leader-election": "LeaderElectionCommand",
+    "log-dirs": "LogDirsCommand",
+    "metadata-quorum": "MetadataQuorumCommand",
+    "producer-perf-test": "ProducerPerformance",
+    "reassign-partitions": "reassign.ReassignPartitionsCommand",
+    "topics": "TopicCommand",
+    "transactions": "TransactionsCommand",
+}
+
+
+@functools.cache
+def _jvm() -> subprocess.Popen[bytes]:
+    """It ends with this process, which holds its stdin."""
+    command = java(install.kafka_tools(), "Tools")
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _exchange(words: list[str]) -> list[bytes]:
+    jvm = _jvm()
+    assert jvm.stdin
+    assert jvm.stdout
+    watchdog = threading.Timer(PATIENCE_SECONDS, jvm.kill)
+    watchdog.start()
+    try:
+        with contextlib.suppress(BrokenPipeError):
+            jvm.stdin.write(b" ".join(b64encode(word.encode()) for word in words) + b"\n")
+            jvm.stdin.flush()
+        reply = jvm.stdout.readline()
+    finally:
+        watchdog.cancel()
+    if not reply:
+        _jvm.cache_clear()
+        raise TimeoutError(f"{words[1:]} hung, or ended the JVM")
+    return reply.rstrip(b"\n").split(b" ")
+
+
+@dataclass(frozen=True)
+class Tools:
+    """A command is a tool's name and its arguments, separated by spaces."""
+
+    bootstrap: str
+
+    def __call__(self, command: str, stdin: str = "") -> str:
+        """Returns stdout, of a command that must succeed."""
+        status, out, err = self.attempt(command, stdin)
+        assert status == 0, out + err
+        return out
+
+    def failure(self, command: str) -> str:
+        """Returns all that a command printed, which must fail."""
+        status, out, err = self.attempt(command)
+        assert status != 0, out + err
+        return out + err
+
+    def attempt(self, command: str, stdin: str = "") -> tuple[int, str, str]:
+        name, *words = command.split()
+        # Only this one takes the address after its subcommand.
+        words.insert(int(name == "cluster"), f"--bootstrap-server={self.bootstrap}")
+        status, out, err = _exchange([stdin, f"org.apache.kafka.tools.{CLASSES[name]}", *words])
+        printed = b64decode(out).decode(), b64decode(err).decode()
+        print(f"$ {command}", *printed, sep="\n")
+        return int(status), *printed
+
+
+def table(text: str, *columns: str) -> list[tuple[str, ...]]:
+    """Those columns of the rows under the header that has them, sorted."""
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    header = next(line for line in lines if set(columns) <= set(line))
+    rows = [dict(zip(header, line, strict=False)) for line in lines[lines.index(header) + 1 :]]
+    return sorted(tuple(row.get(column, "") for column in columns) for row in rows)
+
+
+def fields(line: str) -> dict[str, str]:
+    """Of a line of tab-separated `Name: value`."""
+    return {name: value.strip() for name, value in re.findall(r"(\w+): ?([^\t]*)", line)}
