@@ -39,7 +39,7 @@ impl Publishing {
             }
             ControllerFact::SettingsChanged(id, _) => TopicChange::CreatedOrAltered(*id),
             ControllerFact::TopicDeleted(id) => TopicChange::Deleted(*id),
-            ControllerFact::AccessChanged(_) => TopicChange::CatalogOnly,
+            ControllerFact::AccessChanged(_) | ControllerFact::UserChanged(_) => TopicChange::CatalogOnly,
             _ => return self.unpublished = Unpublished::Everything,
         };
         if let Unpublished::Topics(changes) = &mut self.unpublished {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::NodeInfo;
+use super::{NodeInfo, UserChange};
 use crate::{NodeId, ProducerId, access::AccessChange, settings::Given};
 
 /// A node together with its data directory, since one that lost its disk has forgotten its votes.
@@ -133,4 +133,5 @@ pub enum ControllerFact {
     /// All the settings that the topic has of its own from now on.
     SettingsChanged(Uuid, Given),
     AccessChanged(AccessChange),
+    UserChanged(UserChange),
 }

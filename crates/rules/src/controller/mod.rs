@@ -13,6 +13,7 @@ mod requests;
 mod seats;
 mod tending;
 mod topic_settings;
+mod users;
 
 use std::{ops::Range, sync::Arc};
 
@@ -25,6 +26,7 @@ pub use requests::{Circumstances, Outcome, Quorum, Request, TopicRef};
 use seats::{Loads, Seats};
 pub use tending::MAX_COPYING_MOVES;
 pub use topic_settings::{SettingChange, SettingChanges};
+pub use users::{ScramHash, ScramKeys, UserChange, Users};
 use uuid::Uuid;
 use wire::ErrorCode;
 
@@ -107,6 +109,7 @@ impl Controller {
                 self.alter_settings(topic, changes, validate_only, now.settings).map(Outcome::Topic)
             }
             Request::Reassign { topic, partition, nodes } => self.reassign(topic, partition, nodes).map(done),
+            Request::AlterUser(change) => self.alter_user(change).map(done),
             Request::RemoveNode(node) => self.drain(node, now.up).map(done),
             Request::ChangeAccess { change, validate_only } => {
                 self.catalog.access().check(&change)?;

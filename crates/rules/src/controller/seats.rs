@@ -32,6 +32,7 @@ impl Loads {
             ControllerFact::ProducerIdsReserved { .. }
             | ControllerFact::Settled(_)
             | ControllerFact::AccessChanged(_)
+            | ControllerFact::UserChanged(_)
             | ControllerFact::SettingsChanged(..) => Some(self),
             _ => None,
         }

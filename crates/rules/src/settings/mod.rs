@@ -1,6 +1,7 @@
 //! Settings under Kafka's names, for the broker and per topic.
 
 mod access;
+mod login;
 mod network;
 mod per_listener;
 mod secret;
@@ -10,6 +11,7 @@ mod without_meaning;
 
 use std::collections::BTreeMap;
 
+pub use login::{ClientCertificate, PEER_LISTENER};
 pub use network::{DEFAULT_LISTENER, Endpoint, MAX_LISTENER_NAME_BYTES, MAX_LISTENERS, SecurityProtocol, parse_host};
 pub use per_listener::{PerListener, Prefixed};
 pub use secret::{HIDDEN, Password, Secret, is_secret};

@@ -1,6 +1,6 @@
 //! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
 
-use super::{Definition, PerListener, SettingError, access::*, network::*, value::*};
+use super::{Definition, Password, PerListener, Secret, SettingError, access::*, login::*, network::*, value::*};
 use crate::{
     dedup::{IdSource, Partitioner},
     groups::Assignor,
@@ -177,6 +177,55 @@ settings! {
     "listener.security.protocol.map" => listener_protocols: BTreeMap<String, SecurityProtocol> = "", Protocols;
     /// Listeners that are not for clients. In a cluster, the first is the peer port.
     "controller.listener.names" => controller_listeners: Vec<String> = "", ListenerNames;
+
+    /// `PEM`, `PKCS12` or `JKS`. A file is read as what it is, and real JKS must be converted.
+    "ssl.keystore.type" => keystore_type: &'static str = "JKS", STORE_TYPE;
+    /// The file with this node's private key and its certificates. It is read again when it changes.
+    "ssl.keystore.location" => keystore_path: Option<String> = "", Text;
+    /// The password of that file.
+    "ssl.keystore.password" => keystore_password: Option<Secret> = "", Password;
+    /// The private key in PEM, instead of a file.
+    "ssl.keystore.key" => keystore_key: Option<Secret> = "", Password;
+    /// The certificates of that key, in PEM.
+    "ssl.keystore.certificate.chain" => keystore_chain: Option<Secret> = "", Password;
+    /// The password of an encrypted key in PEM.
+    "ssl.key.password" => key_password: Option<Secret> = "", Password;
+    /// As `ssl.keystore.type`.
+    "ssl.truststore.type" => truststore_type: &'static str = "JKS", STORE_TYPE;
+    /// The file with the certificates that vouch for clients and peers. It is read again when it changes.
+    "ssl.truststore.location" => truststore_path: Option<String> = "", Text;
+    /// The password of that file.
+    "ssl.truststore.password" => truststore_password: Option<Secret> = "", Password;
+    /// Those certificates in PEM, instead of a file.
+    "ssl.truststore.certificates" => truststore_certificates: Option<Secret> = "", Password;
+    /// Whether a client's certificate is `required`, `requested`, or `none` is asked for.
+    "ssl.client.auth" => client_certificate: ClientCertificate = "none", CLIENT_CERTIFICATE;
+    /// The versions of TLS to offer.
+    "ssl.enabled.protocols" => tls_versions: Vec<String> = "TLSv1.2,TLSv1.3", List;
+    /// The cipher suites to offer, by Java's names. Empty means all.
+    "ssl.cipher.suites" => cipher_suites: Vec<String> = "", List;
+    /// Turn a certificate's subject into a user's name: a list of `RULE:pattern/replacement/` and `DEFAULT`.
+    "ssl.principal.mapping.rules" => principal_rules: Option<String> = "DEFAULT", Text;
+    /// Any of `PLAIN`, `SCRAM-SHA-256` and `SCRAM-SHA-512`. A listener with SASL needs one.
+    "sasl.enabled.mechanisms" => mechanisms: Vec<String> = "", Mechanisms;
+    /// A JAAS entry whose `user_NAME="PASSWORD"` options are users for PLAIN.
+    "sasl.jaas.config" => jaas_config: Option<Secret> = "", Password;
+    /// A JAAS file, for listeners without `sasl.jaas.config`. Kafka takes it from `-Djava.security.auth.login.config`.
+    "semel.jaas.file" => jaas_file: Option<String> = "", Text;
+    /// `NAME:PASSWORD` of a user who can log in, by any mechanism, unless a stored user has that name.
+    "semel.bootstrap.user" => bootstrap_user: Option<(String, Secret)> = "", NameAndPassword;
+    /// The largest request before a login is over. Kafka's default is 524288.
+    "sasl.server.max.receive.size" => max_login_request_bytes: i32 = "8000", 1..=INT;
+    /// The time that a client has for the TLS handshake, and again for its SASL login.
+    "semel.login.timeout.ms" => login_timeout_ms: i32 = "10000", 1..=INT;
+    /// How long a failed login waits for its answer.
+    "connection.failed.authentication.delay.ms" => failed_login_delay_ms: i32 = "100", 0..=INT;
+    /// How long a SASL login lasts, after which the client must log in again. 0 means for ever.
+    "connections.max.reauth.ms" => reauth_ms: i64 = "0", 0..=LONG;
+    /// `SSL` makes nodes show each other certificates. Off loopback, that or `PLAINTEXT` must be chosen.
+    "semel.peer.security.protocol" => peer_protocol: Option<SecurityProtocol> = "", PEER_PROTOCOL;
+    /// The subjects of other nodes' certificates, with `;` between them, if not this node's own. `*` means any.
+    "semel.peer.principals" => peer_principals: Option<String> = "", Text;
 
     /// Kafka's `StandardAuthorizer`, or its former `AclAuthorizer`, turns ACLs on. Without one, all is allowed.
     "authorizer.class.name" => authorizer: Option<AuthorizerClass> = "", AUTHORIZER;

@@ -8,6 +8,7 @@ use rustls::{
     version::{TLS12, TLS13},
 };
 
+const VERSIONS: &str = "ssl.enabled.protocols";
 /// Java refuses these by default, so naming them in a list never had an effect.
 const OUTDATED_VERSIONS: [&str; 4] = ["TLSv1.1", "TLSv1", "SSLv3", "SSLv2Hello"];
 
@@ -31,8 +32,8 @@ impl Default for Protocols {
 }
 
 impl Protocols {
-    /// An empty list stands for all. Never offers what is not asked for. The error says what is wrong.
-    pub fn new(versions: &[String], suites: &[String]) -> Result<Self, String> {
+    /// An empty list stands for all. Never offers what is not asked for. The error is the setting at fault, and the cause.
+    pub fn new(versions: &[String], suites: &[String]) -> Result<Self, (&'static str, String)> {
         let mut left_out = Vec::new();
         let mut chosen = if versions.is_empty() { Self::default().versions } else { Vec::new() };
         for name in versions {
@@ -40,11 +41,11 @@ impl Protocols {
                 "TLSv1.3" => chosen.push(&TLS13),
                 "TLSv1.2" => chosen.push(&TLS12),
                 outdated if OUTDATED_VERSIONS.contains(&outdated) => left_out.push(name.clone()),
-                _ => return Err(format!("ssl.enabled.protocols cannot have {name:?}: give TLSv1.2, TLSv1.3 or both")),
+                _ => return Err((VERSIONS, format!("{name:?} is no version. Give TLSv1.2, TLSv1.3 or both"))),
             }
         }
         if chosen.is_empty() {
-            return Err("ssl.enabled.protocols must have TLSv1.2 or TLSv1.3".into());
+            return Err((VERSIONS, "it must have TLSv1.2 or TLSv1.3".into()));
         }
         let mut provider = provider();
         left_out.extend(suites.iter().filter(|name| !provider.cipher_suites.iter().any(is_named(name))).cloned());
@@ -53,7 +54,7 @@ impl Protocols {
         provider.cipher_suites.retain(|suite| suites.is_empty() || suites.contains(&java_name(suite)));
         chosen.retain(|version| provider.cipher_suites.iter().any(|suite| suite.version() == *version));
         if chosen.is_empty() {
-            return Err(format!("ssl.cipher.suites must have one of {offered}"));
+            return Err(("ssl.cipher.suites", format!("it must have one of {offered}")));
         }
         Ok(Self { provider: provider.into(), versions: chosen, left_out })
     }

@@ -138,6 +138,6 @@ fn only_what_is_asked_for_is_offered() {
     let left_out =
         offer("TLSv1.2 TLSv1", "TLS_RSA_WITH_NULL_SHA TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256").unwrap().left_out;
     assert_eq!(left_out, ["TLSv1", "TLS_RSA_WITH_NULL_SHA"]);
-    assert!(offer("TLSv1.2", small).unwrap_err().contains("TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"));
+    assert!(offer("TLSv1.2", small).unwrap_err().1.contains("TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"));
     assert!(offer("TLSv1.1", "").is_err() && offer("1.3", "").is_err());
 }

@@ -53,6 +53,7 @@ impl Catalog {
             }
             ControllerFact::Balanced => self.is_rebalancing = false,
             ControllerFact::SettingsChanged(topic, settings) => self.topic_mut(*topic).settings = settings.clone(),
+            ControllerFact::UserChanged(change) => self.users.apply(change),
             ControllerFact::AccessChanged(change) => self.access.apply(change),
         }
     }

@@ -8,7 +8,7 @@ use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Move, NodeInfo, Placement, ReplicaId, Subject, Topic};
+use super::{Move, NodeInfo, Placement, ReplicaId, Subject, Topic, Users};
 use crate::{
     NodeId, ProducerId,
     access::Access,
@@ -43,6 +43,7 @@ pub struct Catalog {
     placed_by_hand: RedBlackTreeSetSync<u64>,
     is_rebalancing: bool,
     access: Access,
+    users: Users,
 }
 
 /// Kafka's metrics cannot tell a dot from an underscore, so it lets no two topics differ only there.
@@ -58,6 +59,10 @@ impl Catalog {
 
     pub fn access(&self) -> &Access {
         &self.access
+    }
+
+    pub fn users(&self) -> &Users {
+        &self.users
     }
 
     /// Draining ones too.
