@@ -12,14 +12,16 @@ use std::{
 };
 
 use node::Connection;
-use rules::access::Principal;
 use tokio::{
     io::AsyncWriteExt,
-    net::{TcpStream, tcp::OwnedWriteHalf},
+    net::TcpStream,
     sync::watch,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
-use wire::{Output, Request, RequestHeader, messages::produce::ProduceRequest};
+use wire::{
+    Output, Request, RequestHeader,
+    messages::{produce::ProduceRequest, sasl_handshake::SaslHandshakeRequest},
+};
 
 use crate::{
     Address,
@@ -28,6 +30,7 @@ use crate::{
     clock::millis,
     frames::{Frame, FrameError, Frames, PATIENCE},
     listeners::Listener,
+    login::{Login, LoginError, Renewal, log_in},
 };
 
 const MAX_PENDING_PRODUCES: usize = 1024;
@@ -37,7 +40,8 @@ const AFTER_CLOSE: Duration = Duration::from_secs(2);
 struct Session {
     peer: Peer,
     frames: Frames,
-    socket: OwnedWriteHalf,
+    /// None unless it expires.
+    login: Option<Login>,
     output: Output,
     produces: VecDeque<PendingProduce>,
     idle_limit: Duration,
@@ -49,18 +53,24 @@ pub async fn serve(
     socket: TcpStream,
     client: SocketAddr,
     connection: Arc<Connection>,
-    stopping: watch::Receiver<()>,
+    mut stopping: watch::Receiver<()>,
 ) {
     let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
     let mut advertised = listener.advertised();
     if advertised.is_wildcard() {
         advertised = Address { host: local.ip().to_canonical().to_string(), ..advertised };
     }
-    let (reading, socket) = socket.into_split();
+    let (socket, principal) = match unless_stopping(listener.guard.secure(socket), stopping.changed()).await {
+        Ok(secured) => secured,
+        Err(reason) => {
+            connection.close();
+            return log_close(client, &reason);
+        }
+    };
     let idle_ms = broker.settings.connection_idle_ms;
     let mut session = Session {
-        frames: Frames::new(reading, broker.request_memory.clone()),
-        socket,
+        frames: Frames::new(socket, broker.request_memory.clone()),
+        login: None,
         output: Output::default(),
         produces: VecDeque::new(),
         idle_limit: if idle_ms < 0 { Duration::MAX } else { millis(idle_ms) },
@@ -68,7 +78,7 @@ pub async fn serve(
             broker,
             listener,
             connection,
-            principal: Principal::anonymous(),
+            principal,
             address: client.ip().to_canonical(),
             host: format!("/{}", client.ip().to_canonical()).into(),
             advertised,
@@ -78,19 +88,38 @@ pub async fn serve(
     };
     let Err(reason) = session.run(stopping.clone()).await;
     session.peer.connection.close();
+    log_close(client, &reason);
+    // What was accepted before is still answered, unless an error has no reply to be told in.
+    if !matches!(reason, Close::Unacknowledged(_)) {
+        let _ = timeout(AFTER_CLOSE, session.finish_produces()).await;
+    }
+    // TLS says that it closes, or the client would suspect an attack.
+    let _ = timeout(AFTER_CLOSE, session.frames.socket.shutdown()).await;
+}
+
+fn log_close(client: SocketAddr, reason: &Close) {
     match reason {
         Close::Ended | Close::Frame(FrameError::Io(_)) => tracing::debug!(%client, "connection closed: {reason}"),
         _ => tracing::warn!(%client, "closing a connection, because {reason}"),
     }
-    // What was accepted before is still answered, unless an error has no reply to be told in.
-    if !matches!(reason, Close::Unacknowledged(_)) {
-        let _ = timeout(AFTER_CLOSE, session.finish_produces()).await;
+}
+
+async fn unless_stopping<T>(work: impl Future<Output = Result<T, Close>>, stopping: impl Future) -> Result<T, Close> {
+    tokio::select! {
+        biased;
+        outcome = work => outcome,
+        _ = stopping => Err(Close::Ended),
     }
 }
 
 impl Session {
     async fn run(&mut self, mut stopping: watch::Receiver<()>) -> Result<std::convert::Infallible, Close> {
         let mut stopping = pin!(stopping.changed());
+        if self.peer.listener.guard.has_sasl() {
+            let login = unless_stopping(Box::pin(log_in(&self.peer, &mut self.frames, None)), &mut stopping).await?;
+            self.peer.principal = login.principal.clone();
+            self.login = Some(login).filter(|login| login.expires.is_some());
+        }
         loop {
             let (is_idle, has_room) = (self.produces.is_empty(), self.produces.len() < MAX_PENDING_PRODUCES);
             tokio::select! {
@@ -105,6 +134,15 @@ impl Session {
 
     async fn handle(&mut self, Frame { mut bytes, lease }: Frame, stopping: impl Future) -> Result<(), Close> {
         let header = RequestHeader::decode(&mut bytes)?;
+        if let Some(former) = self.login.take_if(|_| header.api_key == SaslHandshakeRequest::KEY) {
+            self.finish_produces().await?;
+            let again = Box::pin(log_in(&self.peer, &mut self.frames, Some(Renewal { former, header, body: bytes })));
+            self.login = Some(unless_stopping(again, stopping).await?);
+            return Ok(());
+        }
+        if self.login.as_ref().and_then(|login| login.expires).is_some_and(|expires| expires <= Instant::now()) {
+            return Err(LoginError::Expired.into());
+        }
         if header.api_key == ProduceRequest::KEY {
             let pending = api::produce::start(&self.peer, &header, bytes, lease).await?;
             self.produces.push_back(pending);
@@ -149,7 +187,7 @@ impl Session {
     }
 
     async fn send(&mut self) -> Result<(), Close> {
-        let sent = timeout(self.idle_limit, self.socket.write_all_buf(&mut self.output)).await;
+        let sent = timeout(self.idle_limit, self.frames.socket.send(&mut self.output)).await;
         Ok(sent.map_err(|_| Close::Ended)?.map_err(FrameError::Io)?)
     }
 }

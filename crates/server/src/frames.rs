@@ -6,10 +6,11 @@ use bytes::{Buf, BufMut, Bytes, BytesMut};
 use rules::settings::Settings;
 use tokio::{
     io::AsyncReadExt,
-    net::tcp::OwnedReadHalf,
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout_at},
 };
+
+use crate::socket::Socket;
 
 const LENGTH_BYTES: usize = 4;
 /// Each connection's own buffer. Requests that fit never wait for memory, so heartbeats always get through.
@@ -86,8 +87,10 @@ struct Large {
 }
 
 pub struct Frames {
-    socket: OwnedReadHalf,
+    /// Replies go out through it too.
+    pub socket: Socket,
     memory: RequestMemory,
+    max_bytes: i32,
     small: BytesMut,
     large: Option<Large>,
     /// The largest request so far. A client that sent it is believed for another like it.
@@ -95,8 +98,20 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn new(socket: OwnedReadHalf, memory: RequestMemory) -> Self {
-        Self { socket, memory, small: BytesMut::new(), large: None, proven_bytes: 0 }
+    pub fn new(socket: Socket, memory: RequestMemory) -> Self {
+        Self {
+            socket,
+            max_bytes: memory.max_request_bytes,
+            memory,
+            small: BytesMut::new(),
+            large: None,
+            proven_bytes: 0,
+        }
+    }
+
+    /// Never above `socket.request.max.bytes`.
+    pub fn limit_to(&mut self, bytes: i32) {
+        self.max_bytes = bytes.min(self.memory.max_request_bytes);
     }
 
     /// None once the client has closed its side. Loses nothing if it is cancelled.
@@ -131,7 +146,7 @@ impl Frames {
     fn announced_length(&self) -> Result<Option<usize>, FrameError> {
         let Some(&first) = self.small.first_chunk() else { return Ok(None) };
         match (i32::from_be_bytes(first), &first) {
-            (length, _) if (0..=self.memory.max_request_bytes).contains(&length) => Ok(Some(length as usize)),
+            (length, _) if (0..=self.max_bytes).contains(&length) => Ok(Some(length as usize)),
             (_, [0x16, 0x03, ..]) => Err(FrameError::OtherProtocol("TLS")),
             (_, b"GET " | b"HEAD" | b"POST" | b"PUT " | b"PRI ") => Err(FrameError::OtherProtocol("HTTP")),
             (length, _) => Err(FrameError::BadLength(length)),

@@ -137,7 +137,8 @@ impl Host {
                 Some(mesh) => mesh.until_serving().await,
                 None => engine.until_all_led().await,
             }
-            if mesh.is_some() && settings.authorizer.is_some() {
+            let has_logins = self.listeners.iter().any(|listener| listener.guard.has_sasl());
+            if mesh.is_some() && (settings.authorizer.is_some() || has_logins) {
                 engine.until_caught_up().await;
             }
             self.status.enter(Phase::Serving(broker.clone()));

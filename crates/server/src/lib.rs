@@ -15,10 +15,13 @@ mod frames;
 mod host;
 mod http;
 mod listeners;
+mod login;
 mod membership;
 mod peers;
 mod read_ahead;
 mod serve;
+mod socket;
+mod tls;
 
 pub use config::{Address, Config, Http, Peering, Ports, Seeds};
 pub use error::Error;

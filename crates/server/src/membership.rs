@@ -14,7 +14,7 @@ use crate::{
     Error, Peering, Seeds,
     host::{Host, Stop},
     listeners::listen_with,
-    peers::{Door, admit, describe},
+    peers::{Door, PeerTrust, admit, describe},
 };
 
 /// Each keeps a copy of the data, so a disk that goes on failing must not be filled with them.
@@ -54,6 +54,7 @@ impl<'a> Member<'a> {
         let listener = listen_with(&peering.listen, None, None).await.map_err(cannot_listen)?;
         let bound = listener.local_addr().map_err(cannot_listen)?;
         peering.listen.port = bound.port();
+        let trust = PeerTrust::new(&host.settings, bound)?;
         tracing::info!("accepting peers on {bound}");
 
         let (node_id, first) = (host.config.node_id, &host.listeners[0]);
@@ -79,7 +80,7 @@ impl<'a> Member<'a> {
             rack: host.settings.rack.clone(),
             listeners,
         };
-        Ok(Self { host, door: Arc::new(Door::new(listener)), info, peers, join })
+        Ok(Self { host, door: Arc::new(Door::new(listener, trust)), info, peers, join })
     }
 
     async fn live(&self, sockets: Vec<TcpListener>, damage: Option<Error>, stop: &mut Stop<'_>) -> Ended {

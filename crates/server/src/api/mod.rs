@@ -26,10 +26,12 @@ mod producers;
 mod quorum;
 mod quotas;
 mod reassignments;
+mod sasl;
 mod time_search;
 mod topic_pages;
 mod transaction_states;
 mod transactions;
+mod users;
 mod write_txn_markers;
 
 use std::{
@@ -45,7 +47,7 @@ use rules::access::Principal;
 use tokio::sync::OwnedSemaphorePermit;
 use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
 
-use crate::{Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener};
+use crate::{Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener, login::LoginError};
 
 /// Why a connection ends.
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +56,8 @@ pub enum Close {
     Ended,
     #[error(transparent)]
     Frame(#[from] FrameError),
+    #[error(transparent)]
+    Login(#[from] LoginError),
     #[error("its request cannot be read: {0}")]
     Malformed(#[from] DecodeError),
     #[error("it asked for API {0}, which is not served")]
@@ -148,6 +152,7 @@ served! {
     sync_group::SyncGroupRequest,
     describe_groups::DescribeGroupsRequest,
     list_groups::ListGroupsRequest,
+    sasl_handshake::SaslHandshakeRequest,
     api_versions::ApiVersionsRequest,
     create_topics::CreateTopicsRequest,
     delete_topics::DeleteTopicsRequest,
@@ -166,6 +171,7 @@ served! {
     alter_configs::AlterConfigsRequest,
     alter_replica_log_dirs::AlterReplicaLogDirsRequest,
     describe_log_dirs::DescribeLogDirsRequest,
+    sasl_authenticate::SaslAuthenticateRequest,
     create_partitions::CreatePartitionsRequest,
     delete_groups::DeleteGroupsRequest,
     elect_leaders::ElectLeadersRequest,
@@ -175,6 +181,8 @@ served! {
     offset_delete::OffsetDeleteRequest,
     describe_client_quotas::DescribeClientQuotasRequest,
     alter_client_quotas::AlterClientQuotasRequest,
+    describe_user_scram_credentials::DescribeUserScramCredentialsRequest,
+    alter_user_scram_credentials::AlterUserScramCredentialsRequest,
     describe_quorum::DescribeQuorumRequest,
     update_features::UpdateFeaturesRequest,
     describe_cluster::DescribeClusterRequest,

@@ -15,12 +15,13 @@ use rules::settings::{DEFAULT_LISTENER, Endpoint, SecurityProtocol, SettingError
 pub use socket::listen_with;
 use tokio::net::TcpListener;
 
-use crate::{Address, Config, Error};
+use crate::{Address, Config, Error, login::Guard};
 
 pub struct Listener {
     /// In upper case.
     pub name: String,
     pub protocol: SecurityProtocol,
+    pub guard: Guard,
     /// The broker's at its start, with those under this listener's prefix on top.
     pub settings: Settings,
     listen: Address,
@@ -52,12 +53,9 @@ impl Listener {
 
     fn new(name: &str, listen: Address, advertise: Option<Address>, broker: &Settings) -> Result<Self, Error> {
         let protocol = broker.protocol_of(name)?;
-        if protocol != SecurityProtocol::Plaintext {
-            let cause = format!("has the listener {name}, whose protocol {} is not served", protocol.name());
-            return Err(SettingError::unfit("listeners", cause).into());
-        }
+        let guard = Guard::new(name, protocol, broker)?;
         let bound = (Ipv4Addr::UNSPECIFIED, listen.port).into();
-        Ok(Self { name: name.into(), protocol, settings: broker.of_listener(name), listen, advertise, bound })
+        Ok(Self { name: name.into(), protocol, guard, settings: broker.of_listener(name), listen, advertise, bound })
     }
 
     /// From now on it keeps its port, also if it asked for any.

@@ -26,7 +26,9 @@ pub async fn admit(me: &Hello, join: Option<String>, door: &Door) -> Decision {
             return decision;
         }
         for (address, hello) in admission.questions(now_ms()) {
-            questions.spawn(async move { (dial(&address, &hello).await.ok().map(|(_, answer)| answer), address) });
+            let trust = door.trust.clone();
+            questions
+                .spawn(async move { (dial(&trust, &address, &hello).await.ok().map(|(_, answer)| answer), address) });
         }
         if now_ms() >= report_ms {
             report_ms += REPORT_EVERY_MS;

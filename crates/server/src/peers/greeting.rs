@@ -20,8 +20,11 @@ use tokio::{
 };
 use wire::Output;
 
-use super::frames::{self, Inflow};
-use crate::clock::millis;
+use super::{
+    PeerTrust,
+    frames::{self, Inflow},
+};
+use crate::{clock::millis, socket::Socket};
 
 const MAGIC: &[u8; 8] = b"SEMELNET";
 const PREAMBLE_BYTES: usize = MAGIC.len() + 2 + 4;
@@ -34,21 +37,20 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 const MAX_CALLERS: usize = 32;
 
 pub struct Line {
-    pub socket: TcpStream,
+    pub socket: Socket,
     pub inflow: Inflow,
 }
 
 impl Line {
-    fn new(socket: TcpStream) -> io::Result<Self> {
-        socket.set_nodelay(true)?;
-        Ok(Self { socket, inflow: Inflow::new(MAX_GREETING_BYTES) })
+    fn new(socket: Socket) -> Self {
+        Self { socket, inflow: Inflow::new(MAX_GREETING_BYTES) }
     }
 
     pub async fn say(&mut self, me: NodeId, greeting: &impl Serialize) -> io::Result<()> {
         let mut output = Output::default();
         output.copy(&[&MAGIC[..], &PROTOCOL_VERSION.to_be_bytes(), &me.to_be_bytes()].concat());
         frames::append(&mut output, &postcard::to_stdvec(greeting).expect("a greeting can be encoded"), &[]);
-        self.socket.write_all_buf(&mut output).await
+        self.socket.send(&mut output).await
     }
 
     /// The inner error is the other side's version, if that is not this one's.
@@ -69,13 +71,16 @@ impl Line {
     }
 }
 
-pub async fn dial(address: &str, hello: &Hello) -> io::Result<(Line, Answer)> {
-    let mut line = Line::new(connect(address).await?)?;
+pub async fn dial(trust: &PeerTrust, address: &str, hello: &Hello) -> io::Result<(Line, Answer)> {
+    let socket = connect(address).await?;
     let exchange = async {
+        let mut line = Line::new(trust.connect(socket).await?);
         line.say(hello.node_id(), hello).await?;
-        line.hear().await
+        line.hear().await.map(|answer| (line, answer))
     };
-    let answer = timeout(millis(hello.purpose.patience_ms()), exchange).await??;
+    let outcome = timeout(millis(hello.purpose.patience_ms()), exchange).await?;
+    let (line, answer) =
+        outcome.inspect_err(|error| trust.complain(&format!("cannot talk to a node at {address}"), error))?;
     Ok((line, answer.unwrap_or_else(|theirs| Answer::Refused(Cause::Version { own: PROTOCOL_VERSION, theirs }))))
 }
 
@@ -95,27 +100,29 @@ async fn connect(address: &str) -> io::Result<TcpStream> {
 pub struct Door {
     listener: TcpListener,
     places: Arc<Semaphore>,
+    pub(super) trust: Arc<PeerTrust>,
 }
 
 /// A connection that has said nothing yet.
 pub struct Caller {
     socket: TcpStream,
     place: OwnedSemaphorePermit,
+    trust: Arc<PeerTrust>,
 }
 
 /// Keep the place until the hello is answered.
 pub type Call = (Line, Hello, OwnedSemaphorePermit);
 
 impl Door {
-    pub fn new(listener: TcpListener) -> Self {
-        Self { listener, places: Arc::new(Semaphore::new(MAX_CALLERS)) }
+    pub fn new(listener: TcpListener, trust: PeerTrust) -> Self {
+        Self { listener, places: Arc::new(Semaphore::new(MAX_CALLERS)), trust: trust.into() }
     }
 
     pub async fn accept(&self) -> Caller {
         let place = self.places.clone().acquire_owned().await.expect("the semaphore is never closed");
         loop {
             match self.listener.accept().await {
-                Ok((socket, _)) => return Caller { socket, place },
+                Ok((socket, _)) => return Caller { socket, place, trust: self.trust.clone() },
                 Err(error) => tracing::warn!("cannot accept a peer's connection: {error}"),
             }
             sleep(ACCEPT_RETRY).await;
@@ -126,9 +133,9 @@ impl Door {
 impl Caller {
     /// `None` if there is no hello to judge.
     pub async fn hello(self, me: NodeId) -> Option<Call> {
-        let from = self.socket.peer_addr().ok()?;
-        let mut line = Line::new(self.socket).ok()?;
+        let from = self.socket.peer_addr().ok()?.ip().to_canonical();
         let exchange = async {
+            let mut line = Line::new(self.trust.accept(self.socket).await?);
             let heard = line.hear().await?;
             if let Err(own) = heard {
                 line.say(me, &Answer::Refused(Cause::Version { own, theirs: PROTOCOL_VERSION })).await?;
@@ -136,14 +143,12 @@ impl Caller {
                 line.socket.shutdown().await?;
                 tokio::io::copy(&mut line.socket, &mut tokio::io::sink()).await?;
             }
-            io::Result::Ok(heard.ok())
+            io::Result::Ok((line, heard.ok()))
         };
         match timeout(HELLO_PATIENCE, exchange).await.ok()? {
-            Ok(hello) => Some((line, hello?, self.place)),
+            Ok((line, hello)) => Some((line, hello?, self.place)),
             Err(error) => {
-                if error.kind() == InvalidData {
-                    tracing::warn!(%from, "closing a connection to the peer port, because {error}");
-                }
+                self.trust.complain(&format!("closing a connection from {from} to the peer port"), &error);
                 None
             }
         }

@@ -1,6 +1,6 @@
 //! Answers a caller on a running node, and takes in a peer's packets.
 
-use std::{convert::Infallible, io, sync::Arc};
+use std::{convert::Infallible, io, sync::Arc, time::Duration};
 
 use node::{
     ControllerCommand, Dispatch, Packet,
@@ -67,8 +67,8 @@ async fn receive(engine: &Engine, from: NodeId, Line { socket, inflow }: &mut Li
                 if silent_pulses > SILENT_PULSES {
                     return Err(io::ErrorKind::TimedOut.into());
                 }
-                // If this fails, so will a read.
-                let _ = socket.try_write(&[0]);
+                // It never waits for room. If it fails, so will a read.
+                let _ = timeout(Duration::ZERO, socket.send(&mut &[0][..])).await;
             }
             filled = inflow.fill(socket) => {
                 filled?;

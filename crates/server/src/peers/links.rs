@@ -1,25 +1,23 @@
 //! The packets on their way to each peer. Sending never waits.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, IoSlice},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, io, sync::Arc};
 
 use bytes::{Buf, Bytes};
 use node::Packet;
 use parking_lot::{Mutex, RwLock};
 use rules::{NodeId, controller::ReplicaId};
-use tokio::{net::TcpStream, sync::Notify};
+use tokio::sync::Notify;
 use wire::Output;
 
-use super::frames::{self, MAX_PACKET_BYTES};
+use super::{
+    frames::{self, MAX_PACKET_BYTES},
+    outlet::Outlet,
+};
 
 /// A queue this long takes no more records, and is given up if as much again of other packets comes.
 const LONG_QUEUE_BYTES: usize = 32 << 20;
 /// Up to this the sender writes to the socket itself. More would hold up its journal.
 const BRIEF_BYTES: usize = 64 << 10;
-const SLICES_PER_WRITE: usize = 128;
 
 #[derive(Default)]
 pub struct Links(pub(super) RwLock<BTreeMap<NodeId, Arc<Link>>>);
@@ -72,37 +70,24 @@ impl Link {
 }
 
 pub(super) struct Outbox {
-    socket: Arc<TcpStream>,
+    pub outlet: Outlet,
     /// Of the node that answered.
     directory: ReplicaId,
     queue: Queue,
 }
 
 impl Outbox {
-    pub fn new(socket: Arc<TcpStream>, directory: ReplicaId) -> Self {
-        Self { socket, directory, queue: Queue::default() }
+    pub fn new(outlet: Outlet, directory: ReplicaId) -> Self {
+        Self { outlet, directory, queue: Queue::default() }
     }
 
     pub fn has_more(&self) -> bool {
-        self.queue.output.has_remaining()
+        self.queue.output.has_remaining() || self.outlet.has_more()
     }
 
     /// One system call, at most.
     pub fn write(&mut self) -> io::Result<()> {
-        let output = &mut self.queue.output;
-        let written = if output.chunk().len() == output.remaining() {
-            self.socket.try_write(output.chunk())
-        } else {
-            let mut slices = [IoSlice::new(&[]); SLICES_PER_WRITE];
-            let count = output.chunks_vectored(&mut slices);
-            self.socket.try_write_vectored(&slices[..count])
-        };
-        match written {
-            Ok(bytes) => output.advance(bytes),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            Err(error) => return Err(error),
-        }
-        Ok(())
+        self.outlet.write(&mut self.queue.output)
     }
 }
 

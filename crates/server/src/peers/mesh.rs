@@ -25,7 +25,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{greeting::Door, guests::Guests, incoming, links::Link, metronome, outgoing};
+use super::{PeerTrust, greeting::Door, guests::Guests, incoming, links::Link, metronome, outgoing};
 use crate::{clock::millis, engine::Engine};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -39,6 +39,7 @@ pub struct Mesh {
     pub(super) engine: Arc<Engine>,
     pub(super) doorkeeper: Doorkeeper,
     pub(super) node_id: NodeId,
+    pub(super) trust: Arc<PeerTrust>,
     directory: ReplicaId,
     listed: PeerList,
     started: Instant,
@@ -54,6 +55,7 @@ impl Mesh {
             guests: Guests::new(engine.clone()),
             engine,
             node_id: me.node_id(),
+            trust: door.trust.clone(),
             directory: me.node.id,
             listed: me.peers.clone(),
             doorkeeper: Doorkeeper::new(me, cluster_id),

@@ -11,6 +11,8 @@ mod incoming;
 mod links;
 mod mesh;
 mod outgoing;
+mod outlet;
+mod trust;
 
 use std::time::Duration;
 
@@ -19,6 +21,7 @@ pub use description::describe;
 pub use greeting::Door;
 pub use links::Links;
 pub use mesh::Mesh;
+pub use trust::PeerTrust;
 
 /// The receiving end of a link sends a byte this often, and heartbeats come the other way more often still.
 const PULSE: Duration = Duration::from_secs(1);

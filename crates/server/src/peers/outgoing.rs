@@ -11,6 +11,7 @@ use super::{
     greeting::dial,
     links::{Link, Outbox},
     metronome,
+    outlet::Outlet,
 };
 
 const REDIAL: Duration = Duration::from_millis(100);
@@ -20,11 +21,12 @@ pub async fn keep(mesh: Arc<Mesh>, node: NodeId, link: Arc<Link>) -> Cause {
     let mut logged = Vec::new();
     loop {
         for address in mesh.addresses_of(node) {
-            match dial(&address, &mesh.hello(node)).await {
+            match dial(&mesh.trust, &address, &mesh.hello(node)).await {
                 Ok((line, Answer::Welcome { by, .. })) if !mesh.engine.view().catalog.is_retired(by) => {
                     logged.clear();
-                    let socket = Arc::new(line.socket);
-                    *link.outbox.lock() = Some(Outbox::new(socket.clone(), by));
+                    let outlet = Outlet::new(line.socket);
+                    let socket = outlet.socket.clone();
+                    *link.outbox.lock() = Some(Outbox::new(outlet, by));
                     mesh.engine.dispatch(mesh.engine.cluster.connected(node));
                     let Err(error) = carry(&link, &socket).await;
                     *link.outbox.lock() = None;
@@ -50,7 +52,7 @@ async fn carry(link: &Link, socket: &TcpStream) -> io::Result<Infallible> {
         let has_more = link.outbox.lock().as_ref().ok_or_else(given_up)?.has_more();
         tokio::select! {
             biased;
-            ready = socket.readable() => match ready.and_then(|()| socket.try_read(&mut [0; 64])) {
+            ready = socket.readable() => match ready.and_then(|()| link.outbox.lock().as_mut().ok_or_else(given_up)?.outlet.read()) {
                 Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
                 Ok(_) => silent_pulses = 0,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
