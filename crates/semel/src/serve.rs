@@ -1,9 +1,9 @@
 //! `semel serve`.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use server::{Address, Config, Error, Http, Peering, Ports, Seeds};
+use server::{Address, Config, Error, Http, Peering, Ports, Ready, Seeds};
 use tokio::signal::unix::{SignalKind, signal};
 
 const WRONG_USAGE: u8 = 2;
@@ -70,7 +70,7 @@ impl Serve {
         };
         let http = http.map_or_else(Http::default, |listen| Http { listen, is_required: true });
         let ports = Ports { peering: peer_listen.map(|listen| Peering { listen, seeds }), http: Some(http) };
-        let outcome = server::serve_with(config, ports, stop_signal());
+        let outcome = server::serve_announcing(config, ports, stop_signal(), print_ready);
         let Err(error) = outcome else { return ExitCode::SUCCESS };
         tracing::error!("{error}");
         if matches!(error, Error::Setting(_) | Error::PeerList(_)) {
@@ -79,6 +79,11 @@ impl Serve {
             ExitCode::FAILURE
         }
     }
+}
+
+fn print_ready(ready: Ready) {
+    // A broker whose output nobody reads is of use all the same.
+    let _ = writeln!(std::io::stdout(), "{ready}");
 }
 
 /// The usual soft limit of 1,024 open files is there only for programs that call `select`.

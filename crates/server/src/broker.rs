@@ -11,8 +11,8 @@ use store::Identity;
 use tokio::sync::Semaphore;
 
 use crate::{
-    Config, api::fetch::SessionRoom, denials::Denials, duplicates::Duplicates, engine::Engine, frames::RequestMemory,
-    listeners::Listener, read_ahead::ReadAhead,
+    Config, api::fetch::SessionRoom, denials::Denials, duplicates::Duplicates, embedded::LostAcks, engine::Engine,
+    frames::RequestMemory, listeners::Listener, read_ahead::ReadAhead,
 };
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
@@ -33,6 +33,7 @@ pub struct Broker {
     pub fetch_sessions: SessionRoom,
     pub read_ahead: Arc<ReadAhead>,
     pub duplicates: Duplicates,
+    pub lost_acks: Arc<LostAcks>,
     pub denials: Denials,
 }
 
@@ -55,6 +56,7 @@ impl Broker {
             fetch_memory: Arc::new(Semaphore::new(FETCH_MEMORY_BYTES)),
             fetch_sessions: SessionRoom::new(&settings),
             read_ahead: Arc::default(),
+            lost_acks: Arc::default(),
             duplicates: Duplicates::default(),
             denials: Denials::default(),
             settings,

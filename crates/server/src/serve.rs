@@ -1,14 +1,15 @@
 //! The ways to run a node: alone, or among peers.
 
-use std::{num::NonZero, pin::pin, sync::Arc};
+use std::{future::pending, num::NonZero, pin::pin, sync::Arc};
 
 use rules::settings::{Scope, Settings};
 use store::Store;
 use tokio::runtime;
 
 use crate::{
-    Config, Error, Peering, Ports,
+    Config, Error, Peering, Ports, Ready,
     broker::log_ignored,
+    embedded::LostAcks,
     host::{Host, Stop},
     http::HttpPort,
     listeners::Listener,
@@ -31,7 +32,30 @@ pub fn serve_among_peers(config: Config, peering: Peering, stop: impl Future<Out
 }
 
 /// Like [`serve`] or [`serve_among_peers`], which serve no HTTP.
-pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Future<Output = ()>) -> Result<(), Error> {
+pub fn serve_with(config: Config, ports: Ports, stop: impl Future<Output = ()>) -> Result<(), Error> {
+    serve_announcing(config, ports, stop, drop)
+}
+
+/// Like [`serve_with`], and calls `announce` once, when clients are first served.
+pub fn serve_announcing(
+    config: Config,
+    ports: Ports,
+    stop: impl Future<Output = ()>,
+    announce: impl FnOnce(Ready),
+) -> Result<(), Error> {
+    serve_until_cut(config, ports, stop, async |ready, _| {
+        announce(ready);
+        pending().await
+    })
+}
+
+/// `cut` starts when clients are first served. If it ends, the node is dropped where it stands, as in a crash.
+pub(crate) fn serve_until_cut(
+    config: Config,
+    Ports { peering, http }: Ports,
+    stop: impl Future<Output = ()>,
+    cut: impl AsyncFnOnce(Ready, Arc<LostAcks>),
+) -> Result<(), Error> {
     peering.iter().try_for_each(|peering| peering.seeds.check(config.node_id)).map_err(Error::PeerList)?;
     let settings = Arc::new(Settings::default().with(Scope::Broker, &config.settings)?);
     let listeners = Listener::all(&config, &settings)?;
@@ -44,7 +68,10 @@ pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Fut
     let mut builder =
         if workers == 1 { runtime::Builder::new_current_thread() } else { runtime::Builder::new_multi_thread() };
     builder.worker_threads(workers).max_blocking_threads(blocking).enable_all();
-    builder.build().map_err(Error::Thread)?.block_on(async {
+    // Outlives the runtime, so that it never waits to close for a task that is no longer run.
+    let mut http_port = None;
+    let runtime = builder.build().map_err(Error::Thread)?;
+    runtime.block_on(async {
         let stop = pin!(stop);
         let mut stop = Stop::new(stop);
         // Polled before anything is written, since that is when it starts to listen for signals.
@@ -52,13 +79,24 @@ pub fn serve_with(config: Config, Ports { peering, http }: Ports, stop: impl Fut
             return Ok(());
         }
         let (host, sockets) = Host::prepare(config, settings, listeners, workers).await?;
-        let _http = HttpPort::open(http, host.status.clone()).await?;
-        match peering {
-            Some(peering) => membership::run(&host, sockets, peering, &mut stop).await,
-            None => {
-                let store = Store::open(host.disk.clone(), host.fresh_identity()?, host.journal_bytes())?;
-                host.run(store, sockets, None, &mut stop).await
+        let http = http_port.insert(HttpPort::open(http, host.status.clone()).await?).address();
+        let cut = async {
+            let lost_acks = host.status.until_serving().await.lost_acks.clone();
+            let listeners = host.listeners.iter().map(|listener| (listener.name.clone(), listener.bound)).collect();
+            cut(Ready { listeners, http }, lost_acks).await;
+        };
+        let run = async {
+            match peering {
+                Some(peering) => membership::run(&host, sockets, peering, &mut stop).await,
+                None => {
+                    let store = Store::open(host.disk.clone(), host.fresh_identity()?, host.journal_bytes())?;
+                    host.run(store, sockets, None, &mut stop).await
+                }
             }
+        };
+        tokio::select! {
+            outcome = run => outcome,
+            () = cut => Ok(()),
         }
     })
 }

@@ -45,7 +45,7 @@ use bytes::Bytes;
 use node::Connection;
 use rules::access::Principal;
 use tokio::sync::OwnedSemaphorePermit;
-use wire::{DecodeError, ErrorCode, Output, Request, RequestHeader, messages};
+use wire::{DecodeError, Output, Request, RequestHeader, messages};
 
 use crate::{Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener, login::LoginError};
 
@@ -62,8 +62,8 @@ pub enum Close {
     Malformed(#[from] DecodeError),
     #[error("it asked for API {0}, which is not served")]
     UnknownApi(i16),
-    #[error("a write with acks=0 failed with {0}")]
-    Unacknowledged(ErrorCode),
+    #[error(transparent)]
+    Unacknowledged(#[from] produce::NoReply),
     #[error("its EndTxn may be meant for an earlier transaction than the one that a newer connection added to")]
     LateEndTxn,
     #[error("its TxnOffsetCommit may be older than one that a newer connection has sent")]

@@ -64,12 +64,15 @@ struct Queue {
     writer: Option<Writer>,
     wants_next_file: bool,
     is_closed: bool,
+    is_abandoned: bool,
 }
 
 impl Queue {
     fn has_work(&self) -> bool {
         let has_frames = |writer: &Writer| writer.has_room && !(self.frames.is_empty() && writer.unwritten.is_empty());
-        self.is_closed || self.writer.as_ref().is_some_and(|writer| self.wants_next_file || has_frames(writer))
+        self.is_closed
+            || self.is_abandoned
+            || self.writer.as_ref().is_some_and(|writer| self.wants_next_file || has_frames(writer))
     }
 }
 
@@ -139,6 +142,12 @@ impl JournalQueue {
         self.queue.lock().is_closed = true;
         self.wake();
     }
+
+    /// Ends the thread with what is queued unwritten, and the last write unsealed.
+    pub fn abandon(&self) {
+        self.queue.lock().is_abandoned = true;
+        self.wake();
+    }
 }
 
 pub fn run(engine: &Engine) -> Result<(), Error> {
@@ -151,6 +160,9 @@ pub fn run(engine: &Engine) -> Result<(), Error> {
             } else {
                 wake.wait_for(&mut queue, PAUSE);
             }
+        }
+        if queue.is_abandoned {
+            return Ok(());
         }
         let is_closed = queue.is_closed;
         let Some(mut writer) = queue.writer.take() else { if is_closed { return Ok(()) } else { continue } };

@@ -25,6 +25,17 @@ pub struct Running {
     faults: UnboundedReceiver<Error>,
     workers: Vec<tokio::task::AbortHandle>,
     keeps_cleaner_running: mpsc::Sender<Infallible>,
+    _threads: DiskThreads,
+}
+
+/// Ends the journal's and the mover's threads when a node is dropped without a stop.
+struct DiskThreads(Arc<Engine>);
+
+impl Drop for DiskThreads {
+    fn drop(&mut self) {
+        self.0.journal.abandon();
+        self.0.give_mover(Chore::Stop);
+    }
 }
 
 impl Running {
@@ -60,6 +71,7 @@ impl Running {
             let thread = thread::Builder::new().name(name.into());
             thread.spawn(move || report(work(&engine).map_err(Error::from))).map_err(Error::Thread)
         };
+        let _threads = DiskThreads(engine.clone());
         spawn("journal", Box::new(journal::run))?;
         spawn("mover", Box::new(|engine| mover::run(engine, mover, chores)))?;
         let (keeps_cleaner_running, running) = mpsc::channel();
@@ -72,7 +84,7 @@ impl Running {
             let (engine, report) = (engine.clone(), reporter());
             tokio::spawn(async move { report(workers::run(&engine, worker, inbox).await) }).abort_handle()
         });
-        Ok(Self { workers: workers.collect(), engine, faults, keeps_cleaner_running })
+        Ok(Self { workers: workers.collect(), engine, faults, keeps_cleaner_running, _threads })
     }
 
     pub async fn fault(&mut self) -> Error {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{extract::State, http::StatusCode};
 use node::CONTROLLER;
-use parking_lot::RwLock;
+use tokio::sync::watch;
 
 use crate::broker::Broker;
 
@@ -21,15 +21,25 @@ pub enum Phase {
 
 /// What the node tells its HTTP port.
 #[derive(Default)]
-pub struct Status(RwLock<Phase>);
+pub struct Status(watch::Sender<Phase>);
 
 impl Status {
     pub fn enter(&self, phase: Phase) {
-        *self.0.write() = phase;
+        self.0.send_replace(phase);
+    }
+
+    pub async fn until_serving(&self) -> Arc<Broker> {
+        let mut phases = self.0.subscribe();
+        loop {
+            if let Ok(broker) = self.broker() {
+                return broker;
+            }
+            phases.changed().await.expect("the sender is here");
+        }
     }
 
     pub(super) fn broker(&self) -> Result<Arc<Broker>, Unavailable> {
-        match self.0.read().clone() {
+        match self.0.borrow().clone() {
             Phase::Starting => Err(unavailable("starting: recovering its data, or waiting for its cluster\n")),
             Phase::Serving(broker) => Ok(broker),
             Phase::Stopping => Err(unavailable("stopping\n")),

@@ -8,7 +8,7 @@ mod health;
 mod metrics;
 mod topics;
 
-use std::{sync::Arc, thread};
+use std::{net::SocketAddr, sync::Arc, thread};
 
 use axum::{
     Router,
@@ -25,7 +25,7 @@ use tokio::{net::TcpListener, runtime, sync::oneshot};
 use crate::{Error, Http, listeners::listen_with};
 
 /// Closes when it is dropped.
-pub struct HttpPort(Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>);
+pub struct HttpPort(Option<(oneshot::Sender<()>, thread::JoinHandle<()>, SocketAddr)>);
 
 impl HttpPort {
     pub async fn open(http: Option<Http>, status: Arc<Status>) -> Result<Self, Error> {
@@ -62,13 +62,17 @@ impl HttpPort {
         let thread = thread::Builder::new().name("http".into()).spawn(run).map_err(Error::Thread)?;
         is_open.await.expect("the thread says how it started").map_err(Error::Thread)?;
         tracing::info!("serving HTTP on {address}");
-        Ok(Self(Some((stop, thread))))
+        Ok(Self(Some((stop, thread, address))))
+    }
+
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.0.as_ref().map(|(.., address)| *address)
     }
 }
 
 impl Drop for HttpPort {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
+        if let Some((stop, thread, _)) = self.0.take() {
             drop(stop);
             let _ = thread.join();
         }

@@ -31,6 +31,15 @@ const VERSIONS: WriteVersions = WriteVersions { abortable: 11, adds_itself: 12, 
 /// A request's timeout is about replication in Kafka, so a short one must not fail on a slow sync.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Why a connection closes in place of a reply.
+#[derive(Debug, thiserror::Error)]
+pub enum NoReply {
+    #[error("a write with acks=0 failed with {0}")]
+    Failed(ErrorCode),
+    #[error("a test asked for its acknowledgement to be lost")]
+    Lost,
+}
+
 enum Progress {
     Waiting(Pending<Result<Appended, Refusal>>),
     Done(Result<Appended, Refused>),
@@ -136,6 +145,10 @@ impl PendingProduce {
     }
 
     pub fn answer(self, peer: &Peer, output: &mut Output) -> Result<(), Close> {
+        let is_stored = |progress: &Progress| matches!(progress, Progress::Done(Ok(_)));
+        if self.wants_reply && self.progress.iter().any(is_stored) && peer.broker.lost_acks.takes() {
+            return Err(NoReply::Lost.into());
+        }
         let mut outcomes = self.progress.into_iter().map(|progress| match progress {
             Progress::Done(outcome) => outcome,
             Progress::Waiting(_) => unreachable!("only a settled request is answered"),
@@ -143,7 +156,7 @@ impl PendingProduce {
         if !self.wants_reply {
             return outcomes
                 .find_map(Result::err)
-                .map_or(Ok(()), |refused| Err(Close::Unacknowledged(refused.refusal.code)));
+                .map_or(Ok(()), |refused| Err(NoReply::Failed(refused.refusal.code).into()));
         }
         let responses = self.topics.into_iter().map(|TopicProduceData { name, topic_id, partition_data }| {
             let partitions = partition_data.iter().zip(&mut outcomes);
