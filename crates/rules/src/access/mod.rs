@@ -13,6 +13,7 @@ mod patterns;
 mod principal;
 mod quotas;
 mod stored;
+mod visible;
 
 pub use acl::{Acl, CLUSTER_NAME, PatternType, Permission, Resource, ResourceType};
 pub use acls::Acls;
@@ -24,6 +25,7 @@ pub use operation::{Operation, Operations};
 pub use principal::Principal;
 pub use quotas::{Party, Quota, QuotaChange, QuotaEntity, QuotaKey, Quotas};
 pub use stored::{Access, AccessChange, ChangeSize, MAX_ACLS};
+pub use visible::VisibleTopics;
 
 /// Of each name, principal and host that is stored.
 const MAX_TEXT_BYTES: usize = 1024;

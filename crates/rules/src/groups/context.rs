@@ -26,6 +26,11 @@ pub trait TopicLookup {
     /// Rises whenever a topic is created, deleted or grown, and means the same on every node and
     /// after a restart. That is how a deleted topic is told from one this node has yet to hear of.
     fn version(&self) -> u64;
+
+    /// Changes whenever [`Self::names`] may have changed for another reason than that.
+    fn visibility_version(&self) -> u64 {
+        0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use wire::{ErrorCode, messages::create_partitions::*};
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::{Asked, code_and_message, until_ready},
     create_topics::Allowance,
     distinct, repeated,
@@ -20,7 +21,10 @@ impl Serve for CreatePartitionsRequest {
             let held = view.topic_named(&name).map_or(0, |known| known.topic.partitions.len() as i32);
             let allowed = match repeated.contains(&name) {
                 true => Err(Refusal::new(ErrorCode::INVALID_REQUEST, "the request names this topic twice")),
-                false => engine.room().await.and(allowance.take(count.saturating_sub(held))),
+                false => match call.peer.authorize(Operation::Alter, Resource::Topic(&name)) {
+                    Ok(()) => engine.room().await.and(allowance.take(count.saturating_sub(held))),
+                    denied => denied,
+                },
             };
             let assignments = assignments.map(|all| all.into_iter().map(|one| one.broker_ids).collect());
             let request = Request::CreatePartitions { topic: name.clone(), count, assignments, validate_only };

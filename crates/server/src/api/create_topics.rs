@@ -10,7 +10,9 @@ use rules::{
 use wire::{ErrorCode, messages::create_topics::*};
 
 use super::{
-    Call, Close, Serve, configs,
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    configs,
     controller::{Asked, until_ready},
     distinct, repeated,
 };
@@ -33,10 +35,7 @@ impl Serve for CreateTopicsRequest {
                 name,
                 topic_id: if self.validate_only { Default::default() } else { topic.id },
                 error_message: None,
-                num_partitions: topic.partitions.len() as i32,
-                replication_factor: topic.partitions[0].replicas.len() as i16,
-                configs: Some(settings_of(call, &topic)),
-                ..Default::default()
+                ..description(call, &topic)
             },
             Err(Refusal { code, message }) => CreatableTopicResult {
                 name,
@@ -62,6 +61,19 @@ fn new_topic(asked: CreatableTopic) -> Result<NewTopic, Refusal> {
     })
 }
 
+fn description(call: &Call, topic: &Topic) -> CreatableTopicResult {
+    if !call.peer.may(Operation::DescribeConfigs, Resource::Topic(&topic.name)) {
+        let topic_config_error_code = ErrorCode::TOPIC_AUTHORIZATION_FAILED;
+        return CreatableTopicResult { topic_config_error_code, ..Default::default() };
+    }
+    CreatableTopicResult {
+        num_partitions: topic.partitions.len() as i32,
+        replication_factor: topic.partitions[0].replicas.len() as i16,
+        configs: Some(settings_of(call, topic)),
+        ..Default::default()
+    }
+}
+
 fn settings_of(call: &Call, topic: &Topic) -> Vec<CreatableTopicConfigs> {
     let described = configs::of_topic(call.broker(), topic).into_iter().map(|setting| CreatableTopicConfigs {
         name: setting.name,
@@ -83,6 +95,9 @@ pub async fn create(
     let (mut allowance, mut asked) = (Allowance::new(call), Vec::new());
     for topic in topics {
         let request = topic.and_then(|topic| {
+            if !call.peer.may(Operation::Create, Resource::Cluster) {
+                call.peer.authorize(Operation::Create, Resource::Topic(&topic.name))?;
+            }
             allowance.take(topic.partitions.unwrap_or(default_partitions))?;
             Ok(Request::CreateTopic { topic, validate_only })
         });

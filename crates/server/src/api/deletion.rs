@@ -12,6 +12,7 @@ use wire::{
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::Asked,
     distinct,
     partitions::{find_partition, find_topic, outcome},
@@ -33,7 +34,8 @@ impl Serve for DeleteTopicsRequest {
                 (None, id) if !id.is_nil() => Ok(TopicRef::Id(*id)),
                 _ => invalid("a topic is named either by its name or by its id"),
             };
-            (asked, Asked::new(call.engine(), topic.map(Request::DeleteTopic)))
+            let allowed = topic.and_then(|topic| authorize_deletion(call, &topic).map(|()| topic));
+            (asked, Asked::new(call.engine(), allowed.map(Request::DeleteTopic)))
         });
         let mut responses = Vec::new();
         for (asked, deletion) in deletions.collect::<Vec<_>>() {
@@ -54,12 +56,26 @@ impl Serve for DeleteTopicsRequest {
     }
 }
 
+/// Only a caller that may describe a name learns that there is no such topic.
+fn authorize_deletion(call: &Call, topic: &TopicRef) -> Result<(), Refusal> {
+    let (peer, view) = (call.peer, call.engine().view());
+    match topic {
+        _ if peer.may(Operation::Delete, Resource::Cluster) => Ok(()),
+        TopicRef::Id(id) => peer.authorize_topic(Operation::Delete, &view, "", Some(*id)).map(drop),
+        TopicRef::Name(name) => {
+            peer.authorize(Operation::Describe, Resource::Topic(name))?;
+            let allowed = peer.authorize(Operation::Delete, Resource::Topic(name));
+            allowed.or_else(|denial| find_topic(&view, name, None).and(Err(denial)))
+        }
+    }
+}
+
 impl Serve for DeleteRecordsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DeleteRecordsResponse, Close> {
         let (engine, view) = (call.engine(), call.engine().view());
         let mut topics = Vec::new();
         for DeleteRecordsTopic { name, partitions } in self.topics {
-            let topic = find_topic(&view, &name, None);
+            let topic = call.peer.authorize_topic(Operation::Delete, &view, &name, None);
             let ask = |DeleteRecordsPartition { partition_index, offset }| {
                 let offset = Some(offset).filter(|offset| *offset != HIGH_WATERMARK);
                 let delete = |reply| Command::Partition(PartitionCommand::DeleteRecords(offset, reply));

@@ -8,6 +8,7 @@ use wire::{ErrorCode, messages::elect_leaders::*};
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::{LEADER_WAIT, code_and_message, until_all},
     partitions::unknown,
 };
@@ -18,6 +19,9 @@ const UNCLEAN: i8 = 1;
 
 impl Serve for ElectLeadersRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<ElectLeadersResponse, Close> {
+        if let Err(denial) = call.peer.authorize(Operation::Alter, Resource::Cluster) {
+            return Ok(all_refused(self, denial.code));
+        }
         if !matches!(self.election_type, PREFERRED | UNCLEAN) {
             return Ok(ElectLeadersResponse { error_code: ErrorCode::INVALID_REQUEST, ..Default::default() });
         }
@@ -53,6 +57,15 @@ impl Serve for ElectLeadersRequest {
         });
         Ok(ElectLeadersResponse { replica_election_results: results.collect(), ..Default::default() })
     }
+}
+
+/// Version 0 has no error for the whole request.
+fn all_refused(request: ElectLeadersRequest, error_code: ErrorCode) -> ElectLeadersResponse {
+    let results = request.topic_partitions.into_iter().flatten().map(|TopicPartitions { topic, partitions }| {
+        let refused = |partition_id| PartitionResult { partition_id, error_code, error_message: None };
+        ReplicaElectionResult { topic, partition_result: partitions.into_iter().map(refused).collect() }
+    });
+    ElectLeadersResponse { error_code, replica_election_results: results.collect(), throttle_time_ms: 0 }
 }
 
 fn start(call: &Call, group: GroupId, preferred: NodeId, election_type: i8) -> Result<(), Refusal> {

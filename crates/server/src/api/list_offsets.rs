@@ -7,7 +7,8 @@ use wire::{ErrorCode, batch::NO_TIMESTAMP, messages::list_offsets::*};
 
 use super::{
     Call, Close, Serve,
-    partitions::{confirmed, find_partition, find_topic, isolation, outcome},
+    access::Operation,
+    partitions::{confirmed, find_partition, isolation, outcome},
     repeated,
     time_search::{Located, first_at_or_after, with_max_timestamp},
 };
@@ -28,7 +29,7 @@ impl Serve for ListOffsetsRequest {
             .flat_map(|topic| topic.partitions.iter().map(|asked| (&topic.name, asked.partition_index)));
         let repeated = repeated(named);
         let groups = Vec::from_iter(self.topics.iter().flat_map(|ListOffsetsTopic { name, partitions }| {
-            let topic = find_topic(&view, name, None);
+            let topic = call.peer.authorize_topic(Operation::Describe, &view, name, None);
             partitions.iter().map(move |asked| find_partition(&topic, asked.partition_index))
         }));
         let mut groups = confirmed(call.engine(), groups).await.into_iter();

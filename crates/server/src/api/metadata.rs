@@ -7,10 +7,10 @@ use wire::{ErrorCode, Request, messages::metadata::*};
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     create_topics::create,
     distinct,
     nodes::{Endpoint, replica_nodes},
-    operations,
 };
 
 const FIRST_WITH_LISTENER_ERROR: i16 = 6;
@@ -20,15 +20,21 @@ impl Serve for MetadataRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<MetadataResponse, Close> {
         let (broker, view) = (call.broker(), call.engine().view());
         let mut topics = match self.topics.filter(|topics| call.version() > 0 || !topics.is_empty()) {
-            None => view.topics().map(|topic| describe(call, &view, topic)).collect(),
+            None => {
+                let visible = view
+                    .topics()
+                    .filter(|found| call.peer.may(Operation::Describe, Resource::Topic(&found.topic.name)));
+                visible.map(|topic| describe(call, &view, topic)).collect()
+            }
             Some(asked) => {
                 let may_create = self.allow_auto_topic_creation && broker.settings.auto_create_topics;
                 look_up(call, asked, may_create).await
             }
         };
         for topic in topics.iter_mut().filter(|topic| topic.error_code == ErrorCode::NONE) {
+            let resource = Resource::Topic(topic.name.as_deref().unwrap_or_default());
             topic.topic_authorized_operations =
-                operations::if_asked(self.include_topic_authorized_operations, operations::ON_TOPIC);
+                call.peer.operations_if_asked(self.include_topic_authorized_operations, resource);
         }
         // librdkafka discards a broker that is not listed, and hangs if that was still its group's coordinator
         // (confluentinc/librdkafka#5511). So it gets time to find the new one.
@@ -42,10 +48,9 @@ impl Serve for MetadataRequest {
             // Clients send their admin requests there, and any node takes them.
             controller_id: broker.node_id,
             topics,
-            cluster_authorized_operations: operations::if_asked(
-                self.include_cluster_authorized_operations,
-                operations::ON_CLUSTER,
-            ),
+            cluster_authorized_operations: call
+                .peer
+                .cluster_operations_if_asked(self.include_cluster_authorized_operations),
             ..Default::default()
         })
     }
@@ -64,14 +69,18 @@ async fn look_up(call: &Call<'_>, asked: Vec<MetadataRequestTopic>, may_create: 
             ..Default::default()
         };
         let name = topic.name.clone().unwrap_or_default();
-        let found = if by_id(&topic) { view.topic(topic.topic_id) } else { view.topic_named(&name) };
+        let found =
+            call.peer.authorize_topic(Operation::Describe, &view, &name, by_id(&topic).then_some(topic.topic_id));
         match found {
             _ if by_id(&topic) && call.version() < FIRST_WITH_LOOKUP_BY_ID => {
                 topics.push(refused(ErrorCode::INVALID_REQUEST, Some(name)))
             }
-            Some(found) => topics.push(describe(call, &view, found)),
-            None if by_id(&topic) => topics.push(refused(ErrorCode::UNKNOWN_TOPIC_ID, None)),
-            None => {
+            Ok(found) => topics.push(describe(call, &view, found)),
+            Err(refusal) if by_id(&topic) => topics.push(refused(refusal.code, None)),
+            Err(refusal) if refusal.code == ErrorCode::TOPIC_AUTHORIZATION_FAILED => {
+                topics.push(refused(refusal.code, Some(name)))
+            }
+            Err(_) => {
                 let error_code = why_missing(&name);
                 if may_create && error_code == ErrorCode::UNKNOWN_TOPIC_OR_PARTITION && !is_internal_topic(&name) {
                     missing.push((topics.len(), NewTopic { name: name.clone(), ..NewTopic::default() }));

@@ -4,14 +4,19 @@ use wire::messages::offset_for_leader_epoch::*;
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     partitions::{confirmed, find_partition, find_topic, outcome},
 };
 
 impl Serve for OffsetForLeaderEpochRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<OffsetForLeaderEpochResponse, Close> {
         let (engine, view) = (call.engine(), call.engine().view());
+        let is_like_broker = call.peer.may(Operation::ClusterAction, Resource::Cluster);
         let groups = Vec::from_iter(self.topics.iter().flat_map(|OffsetForLeaderTopic { topic, partitions }| {
-            let topic = find_topic(&view, topic, None);
+            let topic = match is_like_broker {
+                true => find_topic(&view, topic, None),
+                false => call.peer.authorize_topic(Operation::Describe, &view, topic, None),
+            };
             partitions.iter().map(move |asked| find_partition(&topic, asked.partition))
         }));
         let mut groups = confirmed(engine, groups).await.into_iter();

@@ -12,12 +12,17 @@ use wire::{
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::{Asked, code_and_message},
 };
 use crate::{Address, clock::now_ms};
 
 impl Serve for DescribeQuorumRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DescribeQuorumResponse, Close> {
+        if let Err(Refusal { code, message }) = call.peer.authorize(Operation::Describe, Resource::Cluster) {
+            let error_message = Some(message.into());
+            return Ok(DescribeQuorumResponse { error_code: code, error_message, ..Default::default() });
+        }
         let the_log =
             AskedTopic { topic_name: METADATA_TOPIC.into(), partitions: vec![AskedPartition { partition_index: 0 }] };
         let request = match self.topics == [the_log] {
@@ -74,7 +79,8 @@ fn peer_listener(node: &NodeInfo) -> Option<Node> {
 
 impl Serve for UnregisterBrokerRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<UnregisterBrokerResponse, Close> {
-        let outcome = Asked::new(call.engine(), Ok(Request::RemoveNode(self.broker_id))).outcome().await;
+        let allowed = call.peer.authorize(Operation::Alter, Resource::Cluster);
+        let outcome = Asked::new(call.engine(), allowed.map(|()| Request::RemoveNode(self.broker_id))).outcome().await;
         if outcome.is_ok() {
             tracing::info!(node = self.broker_id, "draining a node, to remove it");
         }

@@ -12,6 +12,7 @@ use wire::{
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::{Asked, code_and_message},
     distinct,
     nodes::replica_nodes,
@@ -22,9 +23,10 @@ impl Serve for AlterPartitionReassignmentsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<AlterPartitionReassignmentsResponse, Close> {
         let (engine, view) = (call.engine(), call.engine().view());
         let allow_replication_factor_change = self.allow_replication_factor_change;
+        let allowed = call.peer.authorize(Operation::Alter, Resource::Cluster);
         let ask = |name: &str, ReassignablePartition { partition_index: partition, replicas: nodes }| {
             // Each partition's request repeats the name, so an overlong one must not get that far.
-            let request = check_topic_name(name).map_err(|_| unknown());
+            let request = allowed.clone().and_then(|()| check_topic_name(name).map_err(|_| unknown()));
             let request = request.and_then(|()| match &nodes {
                 Some(nodes) if !allow_replication_factor_change => check_same_factor(&view, name, partition, nodes),
                 _ => Ok(()),
@@ -46,11 +48,13 @@ impl Serve for AlterPartitionReassignmentsRequest {
             }
             responses.push(ReassignableTopicResponse { name, partitions });
         }
+        let (error_code, error_message) = code_and_message(allowed);
         Ok(AlterPartitionReassignmentsResponse {
             allow_replication_factor_change,
             responses,
-            error_message: None,
-            ..Default::default()
+            error_code,
+            error_message,
+            throttle_time_ms: 0,
         })
     }
 }
@@ -67,6 +71,10 @@ fn check_same_factor(view: &View, topic: &str, partition: i32, nodes: &[NodeId])
 
 impl Serve for ListPartitionReassignmentsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<ListPartitionReassignmentsResponse, Close> {
+        if let Err(Refusal { code, message }) = call.peer.authorize(Operation::Describe, Resource::Cluster) {
+            let error_message = Some(message.into());
+            return Ok(ListPartitionReassignmentsResponse { error_code: code, error_message, ..Default::default() });
+        }
         let view = call.engine().view();
         let topics = match self.topics {
             None => view

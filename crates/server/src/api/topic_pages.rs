@@ -10,8 +10,8 @@ use wire::{
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     metadata::{describe_partition, why_missing},
-    operations,
 };
 
 /// Kafka's `max.request.partition.size.limit`.
@@ -30,6 +30,7 @@ impl Serve for DescribeTopicPartitionsRequest {
         }
         if names.is_empty() {
             names = view.topics().map(|view| view.topic.name.as_str()).collect();
+            names.retain(|name| call.peer.may(Operation::Describe, Resource::Topic(name)));
         }
         let names = names.into_iter().filter(|name| cursor.is_none_or(|at| *name >= at.topic_name.as_str()));
         Ok(page(call, &view, names, cursor, self.response_partition_limit.clamp(1, MAX_PAGE_PARTITIONS)))
@@ -45,6 +46,10 @@ fn page<'a>(
 ) -> DescribeTopicPartitionsResponse {
     let mut response = DescribeTopicPartitionsResponse::default();
     for name in names {
+        if let Err(denial) = call.peer.authorize(Operation::Describe, Resource::Topic(name)) {
+            response.topics.push(page_refusal(name, denial.code));
+            continue;
+        }
         let Some(topic) = view.topic_named(name) else {
             response.topics.push(page_refusal(name, why_missing(name)));
             continue;
@@ -58,7 +63,7 @@ fn page<'a>(
                 partitions: (first..end)
                     .map(|index| page_partition(describe_partition(call, view, &topic.topic, index)))
                     .collect(),
-                topic_authorized_operations: operations::ON_TOPIC,
+                topic_authorized_operations: call.peer.operations_if_asked(true, Resource::Topic(name)),
                 ..page_refusal(name, ErrorCode::NONE)
             });
         }

@@ -11,7 +11,11 @@ use wire::{
     messages::{add_offsets_to_txn::*, add_partitions_to_txn::*, end_txn::*, init_producer_id::*},
 };
 
-use super::{Call, Close, Serve, controller::Asked};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    controller::Asked,
+};
 
 const INIT_FIRST_WITH_FENCED: i16 = 4;
 const FIRST_WITH_FENCED: i16 = 2;
@@ -38,6 +42,17 @@ impl WriteVersions {
 }
 
 impl Call<'_> {
+    pub(super) fn authorize_transaction(&self, id: &str) -> Result<(), ErrorCode> {
+        self.peer.authorize(Operation::Write, Resource::TransactionalId(id)).map_err(|refusal| refusal.code)
+    }
+
+    fn authorize_idempotence(&self) -> Result<(), ErrorCode> {
+        if self.peer.rights().is_none_or(|rights| rights.authorizer().may_write_somewhere()) {
+            return Ok(());
+        }
+        self.peer.authorize(Operation::IdempotentWrite, Resource::Cluster).map_err(|refusal| refusal.code)
+    }
+
     /// Asks the coordinator of `id`, and gives a refusal the code that this request's version knows.
     async fn coordinate<T: Send + 'static>(
         &self,
@@ -71,6 +86,13 @@ impl Serve for InitProducerIdRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<InitProducerIdResponse, Close> {
         let sent =
             Some(ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch }).filter(|sent| sent.id != -1);
+        let allowed = match &self.transactional_id {
+            Some(id) => call.authorize_transaction(id),
+            None => call.authorize_idempotence(),
+        };
+        if let Err(error_code) = allowed {
+            return Ok(InitProducerIdResponse { error_code, producer_id: -1, producer_epoch: -1, throttle_time_ms: 0 });
+        }
         let outcome = match self.transactional_id {
             _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
             None => match Asked::new(call.engine(), Ok(Request::NewProducerId)).outcome().await {
@@ -97,22 +119,25 @@ fn spread(outcome: Result<ProducerIdentity, ErrorCode>) -> (ErrorCode, i64, i16)
 impl Serve for AddPartitionsToTxnRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<AddPartitionsToTxnResponse, Close> {
         let (view, topics) = (call.engine().view(), &self.v3_and_below_topics);
-        let find = |name: &str, index| {
-            let topic = view.topic_named(name).filter(|topic| topic.group(index).is_some())?;
-            Some(Participant::Partition { topic: topic.topic.id, index })
-        };
-        let named = topics.iter().flat_map(|topic| topic.partitions.iter().map(|index| find(&topic.name, *index)));
+        let allowed = call.authorize_transaction(&self.v3_and_below_transactional_id);
+        let found = Vec::from_iter(topics.iter().flat_map(|AddPartitionsToTxnTopic { name, partitions }| {
+            let topic = allowed.and_then(|()| {
+                call.peer.authorize_topic(Operation::Write, &view, name, None).map_err(|refusal| refusal.code)
+            });
+            partitions.iter().map(move |&index| {
+                let placed = topic?.group(index).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION);
+                placed.and(Ok(Participant::Partition { topic: topic?.topic.id, index }))
+            })
+        }));
         let producer = ProducerIdentity { id: self.v3_and_below_producer_id, epoch: self.v3_and_below_producer_epoch };
-        let participants: Option<_> = named.collect();
-        let code = match participants {
-            Some(participants) => call.add(&self.v3_and_below_transactional_id, producer, participants).await,
-            None => ErrorCode::OPERATION_NOT_ATTEMPTED,
+        let code = match allowed.and_then(|()| found.iter().copied().collect()) {
+            Ok(participants) => call.add(&self.v3_and_below_transactional_id, producer, participants).await,
+            Err(_) => ErrorCode::OPERATION_NOT_ATTEMPTED,
         };
+        let mut found = found.into_iter();
         let results = topics.iter().map(|AddPartitionsToTxnTopic { name, partitions }| {
-            let results = partitions.iter().map(|&partition_index| AddPartitionsToTxnPartitionResult {
-                partition_index,
-                partition_error_code: find(name, partition_index)
-                    .map_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, |_| code),
+            let results = partitions.iter().zip(&mut found).map(|(&partition_index, found)| {
+                AddPartitionsToTxnPartitionResult { partition_index, partition_error_code: found.err().unwrap_or(code) }
             });
             AddPartitionsToTxnTopicResult { name: name.clone(), results_by_partition: results.collect() }
         });
@@ -124,13 +149,20 @@ impl Serve for AddOffsetsToTxnRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<AddOffsetsToTxnResponse, Close> {
         let producer = ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch };
         let offsets = Participant::Offsets { shard: call.engine().view().catalog.shard_of(&self.group_id) };
-        let error_code = call.add(&self.transactional_id, producer, vec![offsets]).await;
+        let allowed = call.authorize_transaction(&self.transactional_id);
+        let error_code = match allowed.and_then(|()| call.authorize_group(Operation::Read, &self.group_id)) {
+            Ok(()) => call.add(&self.transactional_id, producer, vec![offsets]).await,
+            Err(code) => code,
+        };
         Ok(AddOffsetsToTxnResponse { error_code, throttle_time_ms: 0 })
     }
 }
 
 impl Serve for EndTxnRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<EndTxnResponse, Close> {
+        if let Err(error_code) = call.authorize_transaction(&self.transactional_id) {
+            return Ok(EndTxnResponse { error_code, ..Default::default() });
+        }
         let end = EndRequest {
             producer: ProducerIdentity { id: self.producer_id, epoch: self.producer_epoch },
             commit: self.committed,

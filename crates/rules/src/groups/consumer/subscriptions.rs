@@ -10,7 +10,7 @@ use crate::groups::TopicLookup;
 /// One group's memory of the catalog, which spares most heartbeats a look at it.
 #[derive(Default)]
 pub struct Resolver {
-    catalog_version: Option<u64>,
+    catalog_version: Option<(u64, u64)>,
     /// The topics matching each pattern in use.
     matches: BTreeMap<String, Subscription>,
     /// The subscriptions that the group's target was last computed from.
@@ -26,7 +26,7 @@ pub struct Resolved {
 
 impl Resolver {
     pub fn is_current(&self, topics: &dyn TopicLookup) -> bool {
-        self.catalog_version == Some(topics.version())
+        self.catalog_version == Some((topics.version(), topics.visibility_version()))
     }
 
     pub fn resolve(&mut self, group: &ConsumerGroup, topics: &dyn TopicLookup) -> Resolved {
@@ -34,7 +34,7 @@ impl Resolver {
         if !self.is_current(topics) {
             earlier.clear();
         }
-        self.catalog_version = Some(topics.version());
+        self.catalog_version = Some((topics.version(), topics.visibility_version()));
 
         let mut places = BTreeMap::new();
         let mut subscriptions = Vec::new();

@@ -14,7 +14,8 @@ use wire::{ErrorCode, messages::fetch::*};
 
 use super::{
     Call, Close, Serve,
-    partitions::{confirmed, find_partition, find_topic, isolation, off_thread, outcome, report_failure},
+    access::Operation,
+    partitions::{confirmed, find_partition, isolation, off_thread, outcome, report_failure},
 };
 use crate::{broker::Broker, clock::millis, engine::Engine};
 
@@ -67,8 +68,15 @@ impl Serve for FetchRequest {
 fn add_due(call: &Call, interest: &mut Interest, wanted: &mut Vec<Wanted>, max_bytes: usize) {
     let (view, has_topic_ids, first_new) = (call.engine().view(), call.version() >= FIRST_WITH_TOPIC_IDS, wanted.len());
     let find = |key: &Key| -> Result<GroupId, Refusal> {
-        find_partition(&find_topic(&view, &key.topic, has_topic_ids.then_some(key.topic_id)), key.partition)
+        let id = has_topic_ids.then_some(key.topic_id);
+        find_partition(&call.peer.authorize_topic(Operation::Read, &view, &key.topic, id), key.partition)
     };
+    // A fetch that has waited must not return what was written after its right ended.
+    if call.peer.has_authorizer() {
+        for waiting in wanted.iter_mut().filter(|waiting| waiting.group.is_ok()) {
+            waiting.group = find(waiting.key());
+        }
+    }
     interest.add_due(wanted, find);
     for Wanted { position, .. } in &mut wanted[first_new..] {
         position.max_bytes = position.max_bytes.min(max_bytes);

@@ -20,6 +20,7 @@ use super::FIRST_WITH_TOPIC_IDS;
 use crate::{
     api::{
         Peer,
+        access::{Operation, Resource},
         partitions::{find_partition, find_topic, off_thread},
     },
     clock::now_ms,
@@ -69,20 +70,28 @@ impl From<Refusal> for Refused {
 pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> Vec<Checked> {
     let records = request.topic_data.iter().flat_map(|topic| &topic.partition_data);
     let headers: Vec<_> = records.filter_map(|data| BatchHeader::parse(data.records.as_ref()?).ok()).collect();
-    let whole_request = check_request(request, &headers);
+    let whole_request = check_request(peer, request, &headers);
     let (view, now_ms) = (peer.broker.engine.view(), now_ms());
     let mut unchecked = Vec::with_capacity(headers.len());
     for data in &mut request.topic_data {
-        let mut topic = find_topic(&view, &data.name, (version >= FIRST_WITH_TOPIC_IDS).then_some(data.topic_id));
-        if is_internal_topic(&data.name) {
+        let id = (version >= FIRST_WITH_TOPIC_IDS).then_some(data.topic_id);
+        let mut topic = peer.authorize_topic(Operation::Write, &view, &data.name, id);
+        if is_internal_topic(&data.name) && !topic.as_ref().is_err_and(is_denial) {
             topic = Err(Refusal::new(ErrorCode::INVALID_TOPIC_EXCEPTION, "clients cannot write to an internal topic"));
         }
         let topic = whole_request.clone().and(topic);
         unchecked.extend(data.partition_data.iter_mut().map(|partition| {
             let records = partition.records.take();
-            let group = find_partition(&topic, partition.index).inspect_err(|_| {
+            let group = find_partition(&topic, partition.index).inspect_err(|refusal| {
+                let records = records.as_deref().unwrap_or_default();
+                // The ACLs may allow the next batch.
+                if is_denial(refusal)
+                    && let Ok(group) = find_partition(&find_topic(&view, &data.name, id), partition.index)
+                {
+                    return note_gap(&peer.connection, group, records, refusal);
+                }
                 // In a cluster, the client may have heard of the partition from a node that is ahead of this one.
-                let header = records.as_ref().and_then(|records| BatchHeader::parse(records).ok());
+                let header = BatchHeader::parse(records).ok();
                 if let Some(header) = header.filter(|_| view.catalog.nodes().len() > 1) {
                     peer.connection.gaps().refused_as_unknown(&header, now_ms);
                 }
@@ -121,7 +130,14 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
     checked
 }
 
-fn check_request(request: &ProduceRequest, headers: &[BatchHeader]) -> Result<(), Refusal> {
+fn is_denial(refusal: &Refusal) -> bool {
+    matches!(refusal.code, ErrorCode::TOPIC_AUTHORIZATION_FAILED | ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
+}
+
+fn check_request(peer: &Peer, request: &ProduceRequest, headers: &[BatchHeader]) -> Result<(), Refusal> {
+    if let Some(id) = request.transactional_id.as_ref().filter(|_| headers.iter().any(BatchHeader::is_transactional)) {
+        peer.authorize(Operation::Write, Resource::TransactionalId(id))?;
+    }
     let mut producers = headers
         .iter()
         .filter(|header| header.is_transactional())
@@ -167,12 +183,14 @@ fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checke
     unchecked.iter().map(validate).collect()
 }
 
-/// Clients send these batches again, whole or in pieces, so the ones behind them must not get in first.
+/// Clients may send these batches again, whole or in pieces, so the ones behind them must not get in first.
 fn note_gap(connection: &Connection, group: GroupId, records: &[u8], refusal: &Refusal) {
     let code = match refusal.code {
         ErrorCode::CORRUPT_MESSAGE => refusal.code,
         // As in Kafka. The same code would make a client split, or give up, batches that are fine.
         ErrorCode::MESSAGE_TOO_LARGE => ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER,
+        // The client gives the batch up, and librdkafka keeps its epoch until it is told of the gap.
+        _ if is_denial(refusal) => ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER,
         _ => return,
     };
     if let Ok(header) = BatchHeader::parse(records) {
