@@ -1,5 +1,7 @@
 use wire::ErrorCode;
 
+pub const FORBIDDEN: &str = "no ACL allows this user that. Ask for one, or change --user";
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     /// With each address and what became of it.
@@ -121,7 +123,7 @@ fn explain(code: ErrorCode, message: &Option<String>) -> String {
         Code::TOPIC_AUTHORIZATION_FAILED
         | Code::GROUP_AUTHORIZATION_FAILED
         | Code::CLUSTER_AUTHORIZATION_FAILED
-        | Code::TRANSACTIONAL_ID_AUTHORIZATION_FAILED => "no ACL allows this user that. Ask for one, or change --user",
+        | Code::TRANSACTIONAL_ID_AUTHORIZATION_FAILED => FORBIDDEN,
         Code::TOPIC_ALREADY_EXISTS => "it already exists. Change it with `semel topic alter`",
         Code::NON_EMPTY_GROUP | Code::UNKNOWN_MEMBER_ID => "it has members. Stop its consumers first",
         Code::LEADER_NOT_AVAILABLE | Code::NOT_LEADER_OR_FOLLOWER => "it has no leader. See `semel cluster status`",

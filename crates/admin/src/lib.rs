@@ -2,6 +2,7 @@
 //!
 //! Never looks at a broker's insides: all it knows, it asks over Kafka's protocol.
 
+pub mod acl;
 mod client;
 pub mod cluster;
 pub mod doctor;
@@ -11,6 +12,7 @@ pub mod group;
 mod layout;
 mod notes;
 pub mod offsets;
+pub mod quota;
 mod reading;
 mod report;
 mod routes;
@@ -23,7 +25,7 @@ pub mod user;
 pub mod words;
 
 pub use client::Client;
-pub use error::Error;
+pub use error::{Error, FORBIDDEN};
 pub use layout::{Layout, Placement, TopicPartition};
 pub use notes::Notes;
 pub use reading::gaps_among;

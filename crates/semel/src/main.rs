@@ -1,5 +1,6 @@
 //! The command line. It parses, and leaves the work to the other crates.
 
+mod acl;
 mod bench;
 mod client;
 mod cluster;
@@ -11,6 +12,7 @@ mod group;
 mod interrupt;
 mod produce;
 mod proxy;
+mod quota;
 mod serve;
 mod sink;
 mod tether;
@@ -60,6 +62,10 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Manage the users that log in by password
     User(user::User),
+    /// Manage who may do what
+    Acl(acl::Acl),
+    /// Manage the limits on users' and clients' traffic and producer ids
+    Quota(quota::Quota),
     /// Abuse a cluster, and judge whether every record took effect exactly once
     Verify(verify::Verify),
     /// Store each record of a topic once in PostgreSQL or SQLite
@@ -87,6 +93,8 @@ fn main() -> ExitCode {
         Command::Cluster(cluster) => finish(cluster.run()),
         Command::Doctor(doctor) => doctor.run(),
         Command::User(user) => finish(user.run()),
+        Command::Acl(acl) => finish(acl.run()),
+        Command::Quota(quota) => finish(quota.run()),
         Command::Verify(verify) => verify.run(),
         Command::Sink(sink) => sink.run(),
         Command::Proxy(proxy) => proxy.run(),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use admin::{
-    Client, TopicPartition,
+    Client, FORBIDDEN, TopicPartition,
     offsets::{self, Point},
 };
 use rdkafka::{
@@ -136,13 +136,14 @@ impl<W: Write> Reader<'_, W> {
             (_, Some(BrokerTransportFailure | AllBrokersDown | Resolve | OperationTimedOut | SSL)) => Ok(true),
             (_, Some(PollExceeded)) => Ok(false),
             (_, Some(GroupAuthorizationFailed)) if self.plan.group.is_none() => Ok(false),
-            (_, code) => {
-                let is_forbidden = matches!(code, Some(GroupAuthorizationFailed | TopicAuthorizationFailed));
-                let cure =
-                    if is_forbidden { ". No ACL allows this user that. Ask for one, or change --user" } else { "" };
-                Err(Halt::Failed(Error::Failed(format!("cannot read the topic {:?}: {reason}{cure}", self.plan.topic))))
-            }
+            (_, Some(GroupAuthorizationFailed)) => Err(self.failure(&format!("its group: {FORBIDDEN}"))),
+            (_, Some(TopicAuthorizationFailed)) => Err(self.failure(FORBIDDEN)),
+            _ => Err(self.failure(&reason)),
         }
+    }
+
+    fn failure(&self, cause: &str) -> Halt {
+        Halt::Failed(Error::Failed(format!("cannot read the topic {:?}: {cause}", self.plan.topic)))
     }
 
     fn ask_leaders(&mut self) -> Result<(), admin::Error> {

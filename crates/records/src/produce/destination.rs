@@ -2,6 +2,7 @@
 
 use admin::{
     Client,
+    offsets::{self, Point},
     topic::{DEDUP_ID, DEDUP_PARTITIONER, dedup_window_ms, settings},
 };
 
@@ -27,7 +28,11 @@ pub struct Destination {
 impl Destination {
     pub fn learn(client: &mut Client, topic: &str, partition: Option<i32>) -> Result<Self, Error> {
         let layout = client.layout_for_writing(topic)?;
-        layout.chosen(partition.as_slice())?;
+        // librdkafka would wait in silence for leaders that it cannot reach.
+        let ends = offsets::find(client, &layout.chosen(partition.as_slice())?, Point::End)?;
+        if ends.values().all(Result::is_err) {
+            ends.into_values().try_for_each(|end| end.map(drop))?;
+        }
         let settings = settings(client, topic).ok();
         let deduplicates = settings.as_ref().map(|settings| dedup_window_ms(settings).is_some());
         let get = |name| settings.iter().flatten().find(|setting| setting.name == name)?.value.as_deref();

@@ -10,6 +10,7 @@ use std::{
         atomic::{AtomicBool, Ordering::Relaxed},
         mpsc::{Receiver, RecvTimeoutError},
     },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -73,6 +74,7 @@ pub fn run(
     context.0.lock().looks_for_duplicates = destination.deduplicates == Some(true);
     let producer = settings.config().create_with_context(context);
     let producer = producer.map_err(|error| Error::Usage(settings.redact(&error.to_string())))?;
+    hasten(&producer, &topic);
     let lines = shape.read(input, destination.max_bytes);
     let mut writer = Writer { client, producer, topic, partition, destination, stop, tell, has_noted_ids: false };
     match settings.get(TRANSACTIONAL_ID) {
@@ -81,6 +83,14 @@ pub fn run(
     }
     .map_err(|cause| Error::Failed(settings.redact(&cause)))?;
     Ok(writer.summary(settings.get(TRANSACTIONAL_ID).is_some()))
+}
+
+/// librdkafka asks for a producer id when metadata arrives from a node that it has learned of, or else after 500 ms.
+fn hasten(producer: &BaseProducer<Context>, topic: &str) {
+    for _ in 0..2 {
+        let _ = producer.client().fetch_metadata(Some(topic), 2 * IDLE);
+        thread::sleep(STEP);
+    }
 }
 
 fn too_large(max_bytes: usize) -> String {

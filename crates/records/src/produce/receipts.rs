@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem};
 
-use admin::{Client, TopicPartition, gaps_among, words::count};
+use admin::{Client, FORBIDDEN, TopicPartition, gaps_among, words::count};
 use parking_lot::Mutex;
 use rdkafka::{
     ClientContext, Message,
@@ -96,20 +96,18 @@ impl Receipts {
 /// With the cure, where librdkafka's words have none.
 pub fn explain(error: &KafkaError, max_bytes: usize) -> String {
     use RDKafkaErrorCode::*;
-    let cure = match error.rdkafka_error_code() {
+    let words = match error.rdkafka_error_code() {
         Some(MessageSizeTooLarge) => return super::too_large(max_bytes),
         Some(InvalidRecord) => {
-            "A compacted topic needs keys. One that deduplicates needs a single id of 1 to 1024 bytes, \
-             and no --partition that its key does not belong in"
+            "the broker refused its batch. A compacted topic needs keys. One that deduplicates needs a single id \
+             of 1 to 1024 bytes, and no --partition that the key does not belong in"
         }
-        Some(MessageTimedOut) => "It may have been stored all the same. See `semel cluster status`",
-        Some(TopicAuthorizationFailed | ClusterAuthorizationFailed | TransactionalIdAuthorizationFailed) => {
-            "No ACL allows this user that. Ask for one, or change --user"
-        }
+        Some(MessageTimedOut) => "no acknowledgement came, though it may be stored. See `semel cluster status`",
+        Some(TopicAuthorizationFailed | ClusterAuthorizationFailed | TransactionalIdAuthorizationFailed) => FORBIDDEN,
         Some(Fenced | ProducerFenced | InvalidProducerEpoch) => {
-            "The transaction timed out, was aborted, or another producer took its id"
+            "it timed out, was aborted, or another producer took its id"
         }
         _ => return error.to_string(),
     };
-    format!("{error}. {cure}")
+    words.into()
 }
