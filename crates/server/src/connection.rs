@@ -31,6 +31,7 @@ use crate::{
     frames::{Frame, FrameError, Frames, PATIENCE},
     listeners::Listener,
     login::{Login, LoginError, Renewal, log_in},
+    observe::OpenConnection,
 };
 
 const MAX_PENDING_PRODUCES: usize = 1024;
@@ -55,6 +56,7 @@ pub async fn serve(
     connection: Arc<Connection>,
     mut stopping: watch::Receiver<()>,
 ) {
+    let _counted = OpenConnection::new(&broker.engine);
     let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
     let mut advertised = listener.advertised();
     if advertised.is_wildcard() {
@@ -64,7 +66,7 @@ pub async fn serve(
         Ok(secured) => secured,
         Err(reason) => {
             connection.close();
-            return log_close(client, &reason);
+            return log_close(&broker, client, &reason);
         }
     };
     let idle_ms = broker.settings.connection_idle_ms;
@@ -84,11 +86,12 @@ pub async fn serve(
             advertised,
             logs_refusal: Once::new(),
             fetch_session: Default::default(),
+            notebook: Default::default(),
         },
     };
     let Err(reason) = session.run(stopping.clone()).await;
     session.peer.connection.close();
-    log_close(client, &reason);
+    log_close(&session.peer.broker, client, &reason);
     // What was accepted before is still answered, unless an error has no reply to be told in.
     if !matches!(reason, Close::Unacknowledged(_)) {
         let _ = timeout(AFTER_CLOSE, session.finish_produces()).await;
@@ -97,7 +100,8 @@ pub async fn serve(
     let _ = timeout(AFTER_CLOSE, session.frames.socket.shutdown()).await;
 }
 
-fn log_close(client: SocketAddr, reason: &Close) {
+fn log_close(broker: &Broker, client: SocketAddr, reason: &Close) {
+    broker.engine.observer.counts.failed_logins.add(matches!(reason, Close::Login(_)).into());
     match reason {
         Close::Ended | Close::Frame(FrameError::Io(_)) => tracing::debug!(%client, "connection closed: {reason}"),
         _ => tracing::warn!(%client, "closing a connection, because {reason}"),

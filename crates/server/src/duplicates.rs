@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use node::View;
 use parking_lot::Mutex;
 use serde::Serialize;
 use uuid::Uuid;
@@ -64,11 +63,5 @@ impl Duplicates {
 
     pub fn of(&self, topic_id: Uuid) -> OfTopic {
         self.0.lock().get(&topic_id).cloned().unwrap_or_default()
-    }
-
-    /// For each topic there is, by name.
-    pub fn counts(&self, view: &View) -> Vec<(String, Counts)> {
-        let counts_of = |id| self.0.lock().get(&id).map(|topic| topic.counts).unwrap_or_default();
-        view.topics().map(|each| (each.topic.name.clone(), counts_of(each.topic.id))).collect()
     }
 }

@@ -18,6 +18,8 @@ mod http;
 mod listeners;
 mod login;
 mod membership;
+mod metrics;
+mod observe;
 mod peers;
 mod read_ahead;
 mod ready;

@@ -18,6 +18,7 @@ mod list_offsets;
 mod log_dirs;
 mod metadata;
 mod nodes;
+mod observations;
 mod offset_for_leader_epoch;
 mod offsets;
 mod partitions;
@@ -47,7 +48,10 @@ use rules::access::Principal;
 use tokio::sync::OwnedSemaphorePermit;
 use wire::{DecodeError, Output, Request, RequestHeader, messages};
 
-use crate::{Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener, login::LoginError};
+use crate::{
+    Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener, login::LoginError,
+    observe::Notebook,
+};
 
 /// Why a connection ends.
 #[derive(Debug, thiserror::Error)]
@@ -87,6 +91,7 @@ pub struct Peer {
     /// Keeps a client that goes on sending unfit records from filling the log.
     pub logs_refusal: Once,
     pub fetch_session: fetch::SessionSlot,
+    pub notebook: Notebook,
 }
 
 pub struct Call<'a> {

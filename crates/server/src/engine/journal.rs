@@ -39,6 +39,9 @@ impl Writer {
         self.last_round = Instant::now();
         self.typical_round = (self.typical_round * 7 + (self.last_round - started)) / 8;
         self.has_room = !places.is_empty();
+        if self.has_room {
+            engine.observer.sync_latency.add(self.last_round - started);
+        }
         report(engine, self.unwritten.drain(..places.len()), places);
         self.announce_closed_files(engine);
         Ok(())

@@ -15,7 +15,7 @@ use std::{
 use journal::JournalQueue;
 use mover::Chore;
 use node::{
-    CONTROLLER, Cluster, Command, ControllerCommand, Dispatch, Event, PartitionCommand, PartitionState, Reply,
+    CONTROLLER, Cluster, Command, ControllerCommand, Dispatch, Event, PartitionCommand, PartitionState, Reply, Survey,
     TopicView, View,
 };
 use parking_lot::RwLock;
@@ -26,7 +26,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use wire::ErrorCode;
 use workers::{Gathering, Mailbox};
 
-use crate::peers::Links;
+use crate::{observe::Observer, peers::Links};
 
 /// Room also comes and goes with the disk's free space, which nothing announces.
 const ROOM_POLL: Duration = Duration::from_millis(100);
@@ -38,6 +38,7 @@ pub struct Engine {
     pub reader: Reader,
     pub cluster: Arc<Cluster>,
     pub links: Links,
+    pub observer: Observer,
     mailboxes: Vec<Mailbox>,
     view: RwLock<Arc<View>>,
     journal: Arc<JournalQueue>,
@@ -52,8 +53,16 @@ impl Engine {
         self.view.read().clone()
     }
 
+    pub fn workers(&self) -> usize {
+        self.mailboxes.len()
+    }
+
+    pub fn owner_of(&self, group: GroupId) -> usize {
+        node::owner_of(group, self.workers())
+    }
+
     fn mailbox_of(&self, group: GroupId) -> &Mailbox {
-        &self.mailboxes[node::owner_of(group, self.mailboxes.len())]
+        &self.mailboxes[self.owner_of(group)]
     }
 
     pub fn dispatch(&self, Dispatch { packets, events }: Dispatch) {
@@ -92,6 +101,15 @@ impl Engine {
         look: impl FnOnce(PartitionState<'_>) -> T + Send + 'static,
     ) -> Pending<T> {
         self.ask(partition, |reply| Command::Partition(PartitionCommand::Inspect(Box::new(|state| reply(look(state))))))
+    }
+
+    /// Fails only while the node stops.
+    pub fn survey<T: Send + 'static>(
+        &self,
+        worker: usize,
+        look: impl FnOnce(Survey<'_>) -> T + Send + 'static,
+    ) -> Pending<T> {
+        self.mailboxes[worker].ask(|reply| Event::Survey(Box::new(|survey| reply(look(survey)))))
     }
 
     pub async fn until_serving(&self) {

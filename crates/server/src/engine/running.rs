@@ -15,7 +15,7 @@ use tokio::sync::{
 };
 
 use super::{Chore, Engine, cleaner, journal, mover, workers};
-use crate::{Error, clock::now_ms};
+use crate::{Error, clock::now_ms, observe::Observer};
 
 type DiskWork = Box<dyn FnOnce(&Engine) -> Result<(), store::Error> + Send>;
 
@@ -53,6 +53,7 @@ impl Running {
             reader,
             cluster,
             links: Default::default(),
+            observer: Observer::new(),
             mailboxes,
             view: Default::default(),
             journal: Arc::new(journal::JournalQueue::new(journal)),

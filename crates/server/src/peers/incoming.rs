@@ -15,7 +15,7 @@ use super::{
     greeting::{Caller, Line},
     metronome,
 };
-use crate::engine::Engine;
+use crate::{engine::Engine, observe::inquiry};
 
 pub async fn serve(mesh: Arc<Mesh>, caller: Caller) {
     let Some((mut line, hello, place)) = caller.hello(mesh.node_id).await else { return };
@@ -49,7 +49,7 @@ async fn answer(Mesh { engine, doorkeeper, .. }: &Mesh, hello: &Hello) -> Answer
     }
 }
 
-async fn receive(engine: &Engine, from: NodeId, Line { socket, inflow }: &mut Line) -> io::Result<Infallible> {
+async fn receive(engine: &Arc<Engine>, from: NodeId, Line { socket, inflow }: &mut Line) -> io::Result<Infallible> {
     inflow.max_bytes = MAX_PACKET_BYTES;
     let (mut pulse, mut silent_pulses) = (metronome(PULSE), 0);
     loop {
@@ -57,7 +57,10 @@ async fn receive(engine: &Engine, from: NodeId, Line { socket, inflow }: &mut Li
         while let Some(frame) = inflow.take()? {
             let packet = Packet::decode(frame)
                 .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a packet cannot be decoded"))?;
-            engine.cluster.receive(from, packet, takes_records, &mut dispatch);
+            match packet.as_inquiry() {
+                Some(message) => inquiry::receive(engine, from, message),
+                None => engine.cluster.receive(from, packet, takes_records, &mut dispatch),
+            }
         }
         engine.dispatch(dispatch);
         tokio::select! {

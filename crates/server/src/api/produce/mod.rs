@@ -75,8 +75,11 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
     let admitted = engine.admit(bytes + id_bytes).await.map(|permit| Arc::new((permit, lease)));
     let adds_itself = version >= VERSIONS.adds_itself;
     let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
-    let sender =
-        Arc::new(Sender { broker: peer.broker.clone(), client_id: header.client_id.clone(), host: peer.host.clone() });
+    let caller = peer.caller(&header.client_id);
+    let sender = Arc::new(Sender {
+        broker: peer.broker.clone(),
+        transactional_id: transaction.as_ref().map(|transaction| transaction.id.clone()),
+    });
     let gathering = engine.gathering();
     let progress = batches.into_iter().map(|checked| match (checked, &admitted) {
         (Err(refused), _) => Progress::Done(Err(refused)),
@@ -85,7 +88,8 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
             Progress::Done(Err(refusal.clone().into()))
         }
         (Ok(fit), Ok(admission)) => {
-            let (tally, Fit { group, batch, identified, .. }) = (Tally::new(&sender, &fit), fit);
+            let (tally, Fit { group, batch, identified, .. }) =
+                (Tally::new(&sender, caller.channel(fit.topic_id), &fit), fit);
             Progress::Waiting(engine.ask_within(gathering.clone(), group, |reply| {
                 let admission = admission.clone();
                 Command::Partition(PartitionCommand::Produce(Produce {
@@ -102,7 +106,7 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
                         };
                         match outcome {
                             Ok(written) => tally.count(written, answer),
-                            Err(_) => answer(),
+                            Err(refusal) => tally.count_refusal(&refusal, answer),
                         }
                     }),
                 }))

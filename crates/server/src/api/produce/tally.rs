@@ -1,59 +1,77 @@
-//! Counts a write's duplicates before it is answered, and describes the last of them.
+//! Counts a write before it is answered, and describes the last of its duplicates.
 
 use std::{fmt::Write, ops::ControlFlow, sync::Arc};
 
 use node::Written;
-use rules::dedup::{IdSource, MAX_ID_BYTES};
+use rules::{
+    Refusal,
+    dedup::{IdSource, MAX_ID_BYTES},
+    transactions::TransactionalId,
+};
 use uuid::Uuid;
-use wire::batch::ValidBatch;
+use wire::batch::{BatchHeader, ValidBatch};
 
 use super::check::Fit;
 use crate::{
     broker::Broker,
     clock::now_ms,
     duplicates::{Counts, Duplicate, MAX_LATEST},
+    observe::Channel,
 };
 
-/// Of a key, or of a client's id.
+/// Of a key.
 const MAX_SHOWN_BYTES: usize = 256;
 /// A larger batch, or a compressed one, is looked through away from the workers.
 const INLINE_BYTES: usize = 128 << 10;
 
-/// Who sent a request, and to whom.
+/// What the writes of one request share.
 pub struct Sender {
     pub broker: Arc<Broker>,
-    pub client_id: Option<String>,
-    pub host: Arc<str>,
+    pub transactional_id: Option<TransactionalId>,
 }
 
 pub struct Tally {
     sender: Arc<Sender>,
+    channel: Arc<Channel>,
     topic_id: Uuid,
     partition: i32,
-    record_count: u64,
+    header: BatchHeader,
+    message_ids: usize,
     /// The batch as it was sent, if the topic deduplicates.
     with_ids: Option<(ValidBatch, IdSource)>,
 }
 
 impl Tally {
-    pub fn new(sender: &Arc<Sender>, Fit { topic_id, partition, batch, identified, .. }: &Fit) -> Self {
+    pub fn new(
+        sender: &Arc<Sender>,
+        channel: Arc<Channel>,
+        Fit { topic_id, partition, batch, identified, .. }: &Fit,
+    ) -> Self {
         Self {
             sender: sender.clone(),
+            channel,
             topic_id: *topic_id,
             partition: *partition,
-            record_count: batch.header.record_count as u64,
+            header: batch.header,
+            message_ids: identified.as_ref().map_or(0, |identified| identified.ids.iter().len()),
             with_ids: identified.as_ref().map(|identified| (batch.clone(), identified.policy.source.clone())),
         }
     }
 
+    pub fn count_refusal(self, refusal: &Refusal, then: impl FnOnce()) {
+        self.channel.refused(&self.header, self.partition, self.sender.transactional_id.as_deref(), refusal);
+        then();
+    }
+
     pub fn count(self, written: Written, then: impl FnOnce() + Send + 'static) {
+        self.channel.written(&self.header, self.message_ids, &written);
         if !written.is_retry && written.dropped.is_empty() {
             return then();
         }
         let is_slow = |(batch, _): &(ValidBatch, _)| batch.header.is_compressed() || batch.body.len() > INLINE_BYTES;
         let is_slow = !written.is_retry && self.with_ids.as_ref().is_some_and(is_slow);
         let count = move || {
-            let sequence = if written.is_retry { self.record_count } else { 0 };
+            let sequence = if written.is_retry { self.header.record_count as u64 } else { 0 };
             let counts = Counts { sequence, message_id: written.dropped.len() as u64 };
             let Broker { duplicates, engine, .. } = &*self.sender.broker;
             duplicates.add(engine, self.topic_id, counts, self.describe_last(&written));
@@ -65,7 +83,7 @@ impl Tally {
     fn describe_last(&self, Written { appended, dropped, .. }: &Written) -> Vec<Duplicate> {
         let Some((batch, source)) = self.with_ids.as_ref().filter(|_| !dropped.is_empty()) else { return Vec::new() };
         let (last, mut described) = (&dropped[dropped.len().saturating_sub(MAX_LATEST)..], Vec::new());
-        let Sender { client_id, host, .. } = &*self.sender;
+        let client = self.channel.client();
         let visited = batch.for_each_record(|record| {
             let Some(next) = last.get(described.len()) else { return ControlFlow::Break(()) };
             if record.offset - batch.header.base_offset == i64::from(next.position) {
@@ -76,8 +94,8 @@ impl Tally {
                     first_offset: next.first_offset,
                     offset: appended.base_offset + i64::from(next.position),
                     time_ms: now_ms(),
-                    client_id: shown(client_id.as_deref().unwrap_or_default().as_bytes(), MAX_SHOWN_BYTES),
-                    client_host: host.trim_start_matches('/').into(),
+                    client_id: client.id.clone(),
+                    client_host: client.host.clone(),
                     producer_id: Some(batch.header.producer_id).filter(|id| *id >= 0),
                 });
             }
