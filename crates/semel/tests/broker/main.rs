@@ -26,5 +26,6 @@ mod faults;
 mod formats;
 mod http;
 mod restarts;
+mod security;
 mod settings;
 mod support;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use security::sasl::{Hash, Mechanism};
 use wire::Request;
 use wire::messages::alter_client_quotas::AlterClientQuotasRequest;
 use wire::messages::api_versions::ApiVersionsRequest;
@@ -59,6 +60,7 @@ fn every_advertised_version_works() {
         inspect(&client, &partition);
         consume_in_groups(&client, &partition);
         administer(&client, &partition);
+        manage_users(&client);
         control_access(&client);
         assert_eq!(client.delete_topic(&partition.topic), Ok(()));
     }
@@ -154,4 +156,15 @@ fn administer(client: &Client, partition: &Partition) {
     assert!(client.size_of(partition) > Some(0));
     assert_eq!(client.quorum().unwrap().leader_id, 1);
     assert_eq!(client.unregister(9), Err(ErrorCode::BROKER_ID_NOT_REGISTERED));
+}
+
+fn manage_users(client: &Client) {
+    let (name, hash) = (unique_name(), Hash::Sha256);
+    let is_listed = || client.users(&[&name]).unwrap()[0].1 == Ok(vec![hash.code()]);
+    assert_eq!(client.alter_user(&[], &[upsertion(&name, hash, "sesame")]), Ok(()));
+    client.let_kafka_catch_up("the user is listed", is_listed);
+    assert!(is_listed());
+    assert_eq!(client.alter_user(&[(&name, hash)], &[]), Ok(()));
+    assert_eq!(client.choose_mechanism(Mechanism::Plain), Err(ErrorCode::ILLEGAL_SASL_STATE));
+    assert_eq!(client.send_token("").error_code, ErrorCode::ILLEGAL_SASL_STATE);
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod groups;
 mod http;
 mod inspection;
+mod logins;
 mod offsets;
 mod partitions;
 mod process;
@@ -26,6 +27,7 @@ pub use client::{Client, Pending};
 #[cfg(target_os = "linux")]
 pub use cluster::{Cluster, Node, Port, Router, Target};
 pub use groups::Member;
+pub use logins::upsertion;
 pub use offsets::{offset_fetch_request, staging_request};
 pub use partitions::{PREFERRED, UNCLEAN, growth_request, reassignment_request};
 pub use process::{Launcher, Process};
