@@ -3,7 +3,12 @@
 use rules::Refusal;
 use wire::{ErrorCode, messages::update_features::*};
 
-use super::{Call, Close, Serve, controller::code_and_message, repeated};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    controller::code_and_message,
+    repeated,
+};
 
 /// Kafka's 4.4-IV2. Web UIs read from it which release's requests they may send.
 const METADATA_VERSION: i16 = 33;
@@ -22,12 +27,13 @@ fn check(update: &FeatureUpdateKey) -> Result<(), Refusal> {
 }
 
 impl Serve for UpdateFeaturesRequest {
-    async fn serve(self, _: &mut Call<'_>) -> Result<UpdateFeaturesResponse, Close> {
+    async fn serve(self, call: &mut Call<'_>) -> Result<UpdateFeaturesResponse, Close> {
         let updates = self.feature_updates;
         let outcome = match repeated(updates.iter().map(|update| &update.feature)).is_empty() {
             true => updates.iter().try_for_each(check),
             false => Err(Refusal::new(ErrorCode::INVALID_REQUEST, "a feature is named twice")),
         };
+        let outcome = call.peer.authorize(Operation::Alter, Resource::Cluster).and(outcome);
         // As in Kafka, one refusal is that of the whole request.
         let accepted = updates.into_iter().filter(|_| outcome.is_ok());
         let results = accepted

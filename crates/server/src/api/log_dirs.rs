@@ -9,7 +9,12 @@ use wire::{
     messages::{alter_replica_log_dirs::*, describe_log_dirs::*},
 };
 
-use super::{Call, Close, Serve, nodes::replica_nodes, partitions::off_thread};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    nodes::replica_nodes,
+    partitions::off_thread,
+};
 
 impl Call<'_> {
     /// Its group, if a replica of it belongs on this node.
@@ -21,6 +26,9 @@ impl Call<'_> {
 
 impl Serve for DescribeLogDirsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DescribeLogDirsResponse, Close> {
+        if let Err(denial) = call.peer.authorize(Operation::Describe, Resource::Cluster) {
+            return Ok(DescribeLogDirsResponse { error_code: denial.code, ..Default::default() });
+        }
         let (engine, view) = (call.engine(), call.engine().view());
         let named = self.topics.as_ref().map(|topics| {
             BTreeSet::from_iter(
@@ -59,6 +67,7 @@ impl Serve for DescribeLogDirsRequest {
 impl Serve for AlterReplicaLogDirsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<AlterReplicaLogDirsResponse, Close> {
         let view = call.engine().view();
+        let allowed = call.peer.authorize(Operation::Alter, Resource::Cluster);
         let mut results = Vec::new();
         for AlterReplicaLogDir { path, topics } in self.dirs {
             let is_ours = Path::new(&path) == Path::new(&call.broker().data_dir);
@@ -68,6 +77,7 @@ impl Serve for AlterReplicaLogDirsRequest {
                         .topic_named(&name)
                         .and_then(|topic| call.replica_of(&view, topic, partition_index))
                     {
+                        _ if allowed.is_err() => ErrorCode::CLUSTER_AUTHORIZATION_FAILED,
                         _ if !is_ours => ErrorCode::LOG_DIR_NOT_FOUND,
                         Some(_) => ErrorCode::NONE,
                         None => ErrorCode::REPLICA_NOT_AVAILABLE,

@@ -6,6 +6,7 @@ use wire::messages::describe_producers::*;
 
 use super::{
     Call, Close, Serve,
+    access::{Operation, Resource},
     controller::code_and_message,
     distinct,
     partitions::{find_partition, find_topic, not_leader},
@@ -20,7 +21,8 @@ impl Serve for DescribeProducersRequest {
         let (engine, view) = (call.engine(), call.engine().view());
         let asked =
             distinct(self.topics, |topic| topic.name.clone()).map(|TopicRequest { name, partition_indexes }| {
-                let topic = find_topic(&view, &name, None);
+                let allowed = call.peer.authorize(Operation::Read, Resource::Topic(&name));
+                let topic = allowed.and_then(|()| find_topic(&view, &name, None));
                 let ask = |group| engine.ask(group, |reply| Command::Ask(Question::Producers, reply));
                 let partitions = distinct(partition_indexes, |index| *index);
                 (name, Vec::from_iter(partitions.map(|index| (index, find_partition(&topic, index).map(ask)))))

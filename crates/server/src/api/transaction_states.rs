@@ -13,7 +13,11 @@ use wire::{
     },
 };
 
-use super::{Call, Close, Serve, distinct, groups::gather};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    distinct,
+};
 use crate::engine::Pending;
 
 impl Call<'_> {
@@ -53,6 +57,8 @@ impl Serve for ListTransactionsRequest {
                 Err(_) => return refused(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS),
             }
         }
+        transaction_states
+            .retain(|listed| call.peer.may(Operation::Describe, Resource::TransactionalId(&listed.transactional_id)));
         let unknown_state_filters = filter.unknown_states();
         Ok(ListTransactionsResponse { unknown_state_filters, transaction_states, ..Default::default() })
     }
@@ -63,14 +69,24 @@ impl Serve for DescribeTransactionsRequest {
         let view = call.engine().view();
         let asked = distinct(self.transactional_ids, String::clone).map(|id| {
             let (shard, view) = (view.coordinator_of(&id), view.clone());
-            (id.clone(), call.look_at_transactions(shard, move |all, _| all.describe(id, &view.catalog)))
+            let allowed = call.peer.authorize(Operation::Describe, Resource::TransactionalId(&id));
+            let ask = |id| call.look_at_transactions(shard, move |all, _| all.describe(id, &view.catalog));
+            (id.clone(), allowed.map(|()| ask(id)))
         });
-        let elsewhere = |transactional_id| TransactionState {
-            error_code: ErrorCode::NOT_COORDINATOR,
-            transactional_id,
-            ..Default::default()
-        };
-        let transaction_states = gather(asked.collect(), elsewhere).await;
+        let mut transaction_states = Vec::new();
+        for (transactional_id, pending) in Vec::from_iter(asked) {
+            let described = match pending {
+                Ok(pending) => pending.await.map_err(|_| ErrorCode::NOT_COORDINATOR),
+                Err(denial) => Err(denial.code),
+            };
+            let mut described = described.unwrap_or_else(|error_code| TransactionState {
+                error_code,
+                transactional_id,
+                ..Default::default()
+            });
+            described.topics.retain(|each| call.peer.may(Operation::Describe, Resource::Topic(&each.topic)));
+            transaction_states.push(described);
+        }
         Ok(DescribeTransactionsResponse { transaction_states, throttle_time_ms: 0 })
     }
 }

@@ -8,7 +8,9 @@ use store::GroupId;
 use wire::{ErrorCode, messages::write_txn_markers::*};
 
 use super::{
-    Call, Close, Serve, distinct,
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    distinct,
     partitions::{confirmed, find_partition, find_topic},
 };
 
@@ -17,6 +19,10 @@ const TRY_AGAIN: ErrorCode = ErrorCode::NOT_LEADER_OR_FOLLOWER;
 
 impl Serve for WriteTxnMarkersRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<WriteTxnMarkersResponse, Close> {
+        let allowed = match call.peer.may(Operation::ClusterAction, Resource::Cluster) {
+            true => Ok(()),
+            false => call.peer.authorize(Operation::Alter, Resource::Cluster).map_err(|denial| denial.code),
+        };
         let mut markers = Vec::new();
         let mut silent = BTreeSet::new();
         for marker in self.markers {
@@ -26,6 +32,7 @@ impl Serve for WriteTxnMarkersRequest {
                 let mut partitions = Vec::new();
                 for partition_index in distinct(partition_indexes, |index| *index) {
                     let outcome = match marker.transaction_result {
+                        _ if allowed.is_err() => allowed,
                         // It would make records visible whose transaction may yet abort.
                         true => Err(ErrorCode::INVALID_REQUEST),
                         false => call.abort(producer, &name, partition_index, &mut silent).await,
