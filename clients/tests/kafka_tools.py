@@ -99,5 +99,5 @@ def table(text: str, *columns: str) -> list[tuple[str, ...]]:
 
 
 def fields(line: str) -> dict[str, str]:
-    """Of a line of tab-separated `Name: value`."""
-    return {name: value.strip() for name, value in re.findall(r"(\w+): ?([^\t]*)", line)}
+    """Of a line of `Name: value`, where no value has a space."""
+    return dict(re.findall(r"(\w+): (\S*)", line))
