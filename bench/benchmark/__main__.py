@@ -18,6 +18,7 @@ from harness.brokers import Broker, BrokerError, Kafka, Semel
 from harness.build import OUTPUT
 from harness.cli import setting, unwind_on_sigterm
 from harness.cluster import Cluster
+from harness.keys import KeyStore, secure_listener
 
 KAFKA_SETTINGS = {DEFAULT: {}, SYNCING: {"log.flush.interval.messages": "1"}}
 CLUSTER_WORKLOADS = [*WORKLOADS, "failover", *trials.APART]
@@ -50,7 +51,12 @@ def parse_options() -> argparse.Namespace:
     add("--reuse", type=Path, metavar="FILE", help="run Semel only; take Kafka from this --json")
     add("--dir", type=Path, default=OUTPUT, help="where brokers keep their data while they run")
     add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="for Semel")
+    add("--tls", action="store_true", help="clients use TLS; implies --workloads bulk")
     options = parser.parse_args()
+    if options.tls:
+        if options.workloads not in (None, ["bulk"]):
+            parser.error("--tls measures the workload bulk only")
+        options.workloads = ["bulk"]
     if options.scale <= 0 or options.repeat < 1:
         parser.error("--scale and --repeat must be positive")
     possible = list(WORKLOADS) if options.nodes == 1 else CLUSTER_WORKLOADS
@@ -61,7 +67,7 @@ def parse_options() -> argparse.Namespace:
     elif impossible := set(options.workloads) - {*possible, *dedup.WORKLOADS}:
         parser.error(f"{min(impossible)} needs --nodes 3")
     if options.brokers is None:
-        kafkas = [DEFAULT, SYNCING] if options.nodes == 1 else [DEFAULT]
+        kafkas = [DEFAULT, SYNCING] if options.nodes == 1 and not options.tls else [DEFAULT]
         options.brokers = [SEMEL] if options.reuse else [SEMEL, *kafkas]
     return options
 
@@ -72,6 +78,8 @@ def saved_runs(options: argparse.Namespace) -> dict[str, list[Figures]]:
     saved = json.loads(options.reuse.read_text())
     if saved.get("nodes", 1) != options.nodes:
         sys.exit(f"{options.reuse} was not measured with --nodes {options.nodes}")
+    if saved.get("tls", False) != options.tls:
+        sys.exit(f"{options.reuse} and this run differ in --tls")
     if saved["scale"] != options.scale:
         print(f"warning: {options.reuse} was measured at scale {saved['scale']}", file=sys.stderr)
     return {name: runs for name, runs in saved["runs"].items() if name not in options.brokers}
@@ -96,7 +104,7 @@ def fresh_semel(settings: Mapping[str, str], options: argparse.Namespace) -> Ite
             yield generator
 
 
-def measure(name: str, options: argparse.Namespace) -> Figures:
+def measure(name: str, options: argparse.Namespace, keys: KeyStore | None) -> Figures:
     def wanted(workloads: Collection[str]) -> Iterator[str]:
         for workload in options.workloads:
             if workload in workloads:
@@ -105,12 +113,16 @@ def measure(name: str, options: argparse.Namespace) -> Figures:
 
     sizes = (SIZES if name == SEMEL else KAFKA_SIZES)[options.nodes].times(options.scale)
     kind, settings = (Semel, dict(options.set)) if name == SEMEL else (Kafka, KAFKA_SETTINGS[name])
+    tls = None
+    if keys:
+        settings = settings | keys.as_own | secure_listener("SSL")
+        tls = {"security.protocol": "SSL"} | keys.as_trusted
     with fresh_cluster(kind, settings, options) as cluster:
         figures = {"start.ms": 1000 * cluster.start()}
         meter.settle(cluster.pids)
         figures["memory.idle_mib"] = sum(map(meter.resident_mib, cluster.pids))
         if options.workloads:
-            with Generator(cluster) as generator:
+            with Generator(cluster, tls=tls) as generator:
                 for workload in wanted(WORKLOADS):
                     figures |= WORKLOADS[workload](generator, sizes)
                     figures["memory.peak_mib"] = sum(map(meter.peak_resident_mib, cluster.pids))
@@ -145,13 +157,22 @@ def main() -> None:
     unwind_on_sigterm()
     options.dir.mkdir(parents=True, exist_ok=True)
     runs = saved_runs(options)
+    keys = KeyStore(options.dir / "bench.p12") if options.tls else None
+    if keys:
+        keys.path.unlink(missing_ok=True)
+        keys.create()
     # Brokers take turns, so that a drift in the machine's speed falls on all of them.
     for name in options.brokers * options.repeat:
-        runs.setdefault(name, []).append(measure(name, options))
+        runs.setdefault(name, []).append(measure(name, options, keys))
         if options.json:
-            saved = {"nodes": options.nodes, "scale": options.scale, "runs": runs}
+            saved = {
+                "nodes": options.nodes,
+                "scale": options.scale,
+                "tls": options.tls,
+                "runs": runs,
+            }
             options.json.write_text(json.dumps(saved, indent=2))
-    print(report.table(runs, options.nodes))
+    print(report.table(runs, options.nodes, tls=options.tls))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -46,10 +46,18 @@ class Outcome:
 
 
 class Generator:
-    def __init__(self, cluster: Cluster, count_syncs: Callable[[], int] = lambda: 0) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        count_syncs: Callable[[], int] = lambda: 0,
+        tls: Mapping[str, str] | None = None,
+    ) -> None:
+        """With `tls`, a client's settings for it, the load goes to the secure listeners."""
         self.cluster = cluster
         self._count_syncs = count_syncs
-        load = ["Load", cluster.bootstrap, str(len(cluster.nodes))]
+        secure = ",".join(node.secure for node in cluster.nodes.values())
+        load = [f"-Dclient.{name}={value}" for name, value in (tls or {}).items()]
+        load += ["Load", secure if tls else cluster.bootstrap, str(len(cluster.nodes))]
         self._process = subprocess.Popen(
             ["java", *JVM_OPTIONS, "-cp", install.load_generator(), *load],
             stdin=subprocess.PIPE,

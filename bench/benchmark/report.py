@@ -89,7 +89,12 @@ def _for_cluster(row: Row) -> Row:
     return replace(row, at_least=bound(CLUSTER_AT_LEAST), at_most=bound(CLUSTER_AT_MOST))
 
 
-def table(runs: Mapping[str, list[Figures]], nodes: int) -> str:
+def _under_tls(row: Row) -> Row:
+    """Encryption costs both brokers alike, so only throughput is held to a target."""
+    return Row(row.figure, row.title, {DEFAULT: 1} if row.figure.endswith(".mib_per_s") else {})
+
+
+def table(runs: Mapping[str, list[Figures]], nodes: int, *, tls: bool = False) -> str:
     """Medians of each broker's runs. A row that no run measured is left out."""
     kafkas = [kafka for kafka in (DEFAULT, SYNCING) if kafka in runs]
     columns = [TITLES[broker] for broker in (SEMEL, *kafkas)]
@@ -98,7 +103,8 @@ def table(runs: Mapping[str, list[Figures]], nodes: int) -> str:
         ["Measure", *columns, "Target", "Result"],
         ["---", *["--:"] * len(columns), "---", "---"],
     ]
-    for row in ROWS if nodes == 1 else (*map(_for_cluster, ROWS), *CLUSTER_ROWS):
+    rows = ROWS if nodes == 1 else (*map(_for_cluster, ROWS), *CLUSTER_ROWS)
+    for row in map(_under_tls, rows) if tls else rows:
         medians = {
             broker: median(values)
             for broker, its_runs in runs.items()

@@ -15,6 +15,7 @@ import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 /** Makes the stock clients, the same way for every broker. */
 record Cluster(String bootstrap, short replicas) {
     static final int PARTITIONS = 16;
+    private static final String CLIENT = "client.";
 
     static List<TopicPartition> partitions(String topic) {
         return partitions(topic, PARTITIONS);
@@ -40,6 +41,18 @@ record Cluster(String bootstrap, short replicas) {
         return new NewTopic(topic, replicas);
     }
 
+    /** Adds where to connect, and how: each system property named {@code client.SETTING}. */
+    private Map<String, Object> settings(Map<String, Object> tuning) {
+        Map<String, Object> settings = new HashMap<>(tuning);
+        settings.put("bootstrap.servers", bootstrap);
+        for (String name : System.getProperties().stringPropertyNames()) {
+            if (name.startsWith(CLIENT)) {
+                settings.put(name.substring(CLIENT.length()), System.getProperty(name));
+            }
+        }
+        return settings;
+    }
+
     NewTopic balanced(String topic) {
         return new NewTopic(topic, PARTITIONS, replicas);
     }
@@ -51,7 +64,7 @@ record Cluster(String bootstrap, short replicas) {
     /** Returns once every partition has a leader that answers. */
     void createTopic(NewTopic topic) throws Exception {
         int partitions;
-        try (Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap))) {
+        try (Admin admin = Admin.create(settings(Map.of()))) {
             partitions = admin.createTopics(List.of(topic)).numPartitions(topic.name()).get();
         }
         Workload.expect("records in a new topic", 0, storedRecords(topic.name(), partitions));
@@ -69,8 +82,7 @@ record Cluster(String bootstrap, short replicas) {
     }
 
     KafkaProducer<byte[], byte[]> producer(String topic, Map<String, Object> tuning) {
-        Map<String, Object> settings = new HashMap<>(tuning);
-        settings.put("bootstrap.servers", bootstrap);
+        Map<String, Object> settings = settings(tuning);
         settings.put("enable.idempotence", true);
         settings.put("acks", "all");
         var serializer = new ByteArraySerializer();
@@ -81,8 +93,7 @@ record Cluster(String bootstrap, short replicas) {
 
     /** Hands out views of the fetched bytes rather than copies. */
     KafkaConsumer<ByteBuffer, ByteBuffer> consumer(Map<String, Object> tuning) {
-        Map<String, Object> settings = new HashMap<>(tuning);
-        settings.put("bootstrap.servers", bootstrap);
+        Map<String, Object> settings = settings(tuning);
         settings.put("allow.auto.create.topics", false);
         settings.put("auto.offset.reset", "none");
         var deserializer = new ByteBufferDeserializer();

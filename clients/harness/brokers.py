@@ -58,6 +58,10 @@ class Broker(ABC):
         self.port = port or free_port()
         self.listen = f"{HOST}:{self.port}"
         self.bootstrap = f"{HOST}:{advertised_port or self.port}"
+        # A second listener, if the settings give one named SECURE a protocol.
+        protocols = (settings or {}).get("listener.security.protocol.map", "")
+        self.secure = f"{HOST}:{free_port()}" if "SECURE:" in protocols else ""
+        self._more_listeners = self.secure and f",SECURE://{self.secure}"
         self._membership = membership
         self._frozen = False
         self._command = self._prepare(settings or {})
@@ -154,6 +158,8 @@ class Semel(Broker):
     def _prepare(self, settings: Mapping[str, str]) -> list[str]:
         command = [str(semel_binary()), "serve", "--data-dir", str(self.data)]
         command += ["--listen", self.listen, "--http", f"{HOST}:0"]
+        if self.secure:
+            command += ["--set", f"listeners=PLAINTEXT://{self.listen}{self._more_listeners}"]
         if self.bootstrap != self.listen:
             command += ["--advertise", self.bootstrap]
         if member := self._membership:
@@ -186,8 +192,9 @@ class Kafka(Broker):
             "node.id": member.node_id,
             "controller.quorum.voters": member.peers,
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.listen},CONTROLLER://{member.peer_listen}",
-            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
+            "listeners": f"PLAINTEXT://{self.listen},CONTROLLER://{member.peer_listen}"
+            + self._more_listeners,
+            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}{self._more_listeners}",
             "log.dirs": str(self.data),
             "default.replication.factor": replicas,
             "min.insync.replicas": majority,
