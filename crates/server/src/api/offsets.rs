@@ -5,7 +5,10 @@
 use std::sync::Arc;
 
 use node::{Command, InTransaction, ShardCommand, StageOffsets};
-use rules::shard::Staging;
+use rules::{
+    shard::Staging,
+    transactions::{ProducerIdentity, TransactionalId},
+};
 use uuid::Uuid;
 use wire::{
     ErrorCode,
@@ -70,10 +73,12 @@ async fn stage(call: &Call<'_>, request: TxnOffsetCommitRequest) -> Result<Vec<T
     // The shard takes the request, so what a refusal must repeat of it is kept here.
     let mut topics = Vec::from_iter(request.topics.iter().map(|topic| unstaged(topic, ErrorCode::NONE)));
     let (shard, adds_itself) = (call.shard_of(&request.group_id), call.version() >= VERSIONS.adds_itself);
+    let id = TransactionalId::from(request.transactional_id.as_str());
+    let producer = ProducerIdentity { id: request.producer_id, epoch: request.producer_epoch };
     let stage = |reply| {
         Command::Shard(ShardCommand::StageOffsets(Box::new(StageOffsets {
             client: call.client(),
-            transaction: InTransaction { id: request.transactional_id.as_str().into(), adds_itself },
+            transaction: InTransaction { id: id.clone(), adds_itself },
             request,
             connection: call.peer.connection.clone(),
             reply,
@@ -88,6 +93,7 @@ async fn stage(call: &Call<'_>, request: TxnOffsetCommitRequest) -> Result<Vec<T
             Err(_) => ErrorCode::NOT_COORDINATOR,
         },
     };
+    call.caller().witness().answered(&id, producer, error_code);
     topics.iter_mut().flat_map(|topic| &mut topic.partitions).for_each(|refused| refused.error_code = error_code);
     Ok(topics)
 }

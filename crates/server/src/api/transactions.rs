@@ -1,5 +1,7 @@
 //! InitProducerId, AddPartitionsToTxn, AddOffsetsToTxn and EndTxn, and the error codes of their versions.
 
+use std::time::Instant;
+
 use node::{Command, Reply, ShardCommand, TransactionRequest};
 use rules::{
     Refusal,
@@ -78,7 +80,9 @@ impl Call<'_> {
         }
         let added =
             self.coordinate(id, FIRST_WITH_FENCED, |reply| TransactionRequest::Add { producer, participants, reply });
-        added.await.err().unwrap_or(ErrorCode::NONE)
+        let code = added.await.err().unwrap_or(ErrorCode::NONE);
+        self.caller().witness().answered(id, producer, code);
+        code
     }
 }
 
@@ -93,7 +97,7 @@ impl Serve for InitProducerIdRequest {
         if let Err(error_code) = allowed {
             return Ok(InitProducerIdResponse { error_code, producer_id: -1, producer_epoch: -1, throttle_time_ms: 0 });
         }
-        let outcome = match self.transactional_id {
+        let outcome = match &self.transactional_id {
             _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
             None => match Asked::new(call.engine(), Ok(Request::NewProducerId)).outcome().await {
                 Ok(Outcome::ProducerId(id)) => Ok(ProducerIdentity { id, epoch: 0 }),
@@ -104,9 +108,10 @@ impl Serve for InitProducerIdRequest {
             Some(id) => {
                 let initialize =
                     |reply| TransactionRequest::Initialize { sent, timeout_ms: self.transaction_timeout_ms, reply };
-                call.coordinate(&id, INIT_FIRST_WITH_FENCED, initialize).await
+                call.coordinate(id, INIT_FIRST_WITH_FENCED, initialize).await
             }
         };
+        call.caller().witness().initialized(self.transactional_id.as_deref(), sent, outcome);
         let (error_code, producer_id, producer_epoch) = spread(outcome);
         Ok(InitProducerIdResponse { error_code, producer_id, producer_epoch, throttle_time_ms: 0 })
     }
@@ -169,13 +174,16 @@ impl Serve for EndTxnRequest {
             raises_epoch: call.version() >= FIRST_TO_RAISE_EPOCH,
             connection: call.peer.connection.id(),
         };
+        let asked_at = Instant::now();
         let ended =
             call.coordinate(&self.transactional_id, FIRST_WITH_FENCED, |reply| TransactionRequest::End(end, reply));
-        let (error_code, producer_id, producer_epoch) = spread(match ended.await {
+        let outcome = match ended.await {
             Ok(Ending::Decided(next)) => Ok(next),
             Ok(Ending::FromOlderConnection) => return Err(Close::LateEndTxn),
             Err(code) => Err(code),
-        });
+        };
+        call.caller().witness().ended(&self.transactional_id, end, asked_at, outcome);
+        let (error_code, producer_id, producer_epoch) = spread(outcome);
         Ok(EndTxnResponse { error_code, producer_id, producer_epoch, throttle_time_ms: 0 })
     }
 }

@@ -14,7 +14,7 @@ pub(super) const METRICS: &[Metric] = &[
     metric(Counter, "semel_records_in", TOPIC, |all| by_topic(all, |topic| topic.traffic.records_in.get()),
         "Records that were stored. Duplicates and markers do not count."),
     metric(Counter, "semel_in_bytes", TOPIC, |all| by_topic(all, |topic| topic.traffic.bytes_in.get()),
-        "Bytes of the batches that were accepted, as they were sent. Retries do not count."),
+        "Bytes of the batches that were accepted. Retries do not count."),
     metric(Counter, "semel_records_out", TOPIC, |all| by_topic(all, |topic| topic.traffic.records_out.get()),
         "Records in the batches that were sent to consumers, aborted ones too. Markers do not count."),
     metric(Counter, "semel_out_bytes", TOPIC, |all| by_topic(all, |topic| topic.traffic.bytes_out.get()),
