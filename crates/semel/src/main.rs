@@ -10,6 +10,7 @@ mod consume;
 mod doctor;
 mod group;
 mod interrupt;
+mod logging;
 mod produce;
 mod proxy;
 mod quota;

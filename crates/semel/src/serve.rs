@@ -6,6 +6,8 @@ use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use server::{Address, Config, Error, Http, Peering, Ports, Ready, Seeds};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::logging::LogFormat;
+
 const WRONG_USAGE: u8 = 2;
 
 #[derive(clap::Args)]
@@ -38,6 +40,9 @@ pub struct Serve {
     /// A setting under its Kafka name, such as num.partitions=3; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = name_and_value)]
     settings: Vec<(String, String)>,
+    /// How each line of the log on standard error is written
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
 }
 
 fn reachable_address(text: &str) -> Result<Address, &'static str> {
@@ -58,10 +63,9 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 
 impl Serve {
     pub fn run(self) -> ExitCode {
-        // A log that cannot be written, on a full disk for one, must not stop the broker.
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+        self.log_format.start_logging();
         allow_many_connections();
-        let Self { data_dir, listen, advertise, http, node_id, peer_listen, peers, join, settings } = self;
+        let Self { data_dir, listen, advertise, http, node_id, peer_listen, peers, join, settings, .. } = self;
         let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
         let seeds = match join {
             Some(seed) => Seeds::Join(seed),
