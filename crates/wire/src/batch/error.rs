@@ -60,6 +60,9 @@ pub enum BatchError {
          producer's clock, message.timestamp.before.max.ms and message.timestamp.after.max.ms"
     )]
     TimestampOutOfRange { index: i32, timestamp: i64, earliest: i64, latest: i64 },
+    /// Records that the topic does not take, in order. Clients fail each with its own cause.
+    #[error("{}; and {} more records are unfit", .0[0], .0.len() - 1)]
+    Several(Vec<BatchError>),
 }
 
 impl BatchError {
@@ -90,10 +93,20 @@ impl BatchError {
             | Self::EndlessVarint { .. }
             | Self::WrongOffsetDelta { compressed: true, .. } => ErrorCode::UNKNOWN_SERVER_ERROR,
             Self::TimestampOutOfRange { .. } => ErrorCode::INVALID_TIMESTAMP,
+            Self::Several(faults) if faults.iter().any(|it| it.code() == ErrorCode::INVALID_TIMESTAMP) => {
+                ErrorCode::INVALID_TIMESTAMP
+            }
+            Self::Several(_) => ErrorCode::INVALID_RECORD,
         }
     }
 
-    /// The place in the batch of the record at fault, if one is.
+    /// Each record at fault, by its place in the batch.
+    pub fn by_record(&self) -> impl Iterator<Item = (i32, &Self)> {
+        let faults = if let Self::Several(faults) = self { faults } else { std::slice::from_ref(self) };
+        faults.iter().filter_map(|fault| Some((fault.record_index()?, fault)))
+    }
+
+    /// The place in the batch of the first record at fault, if one is.
     pub fn record_index(&self) -> Option<i32> {
         match self {
             Self::MalformedRecord { index, .. }
@@ -101,6 +114,7 @@ impl BatchError {
             | Self::WrongOffsetDelta { index, .. }
             | Self::MissingKey { index }
             | Self::TimestampOutOfRange { index, .. } => Some(*index),
+            Self::Several(faults) => faults[0].record_index(),
             _ => None,
         }
     }

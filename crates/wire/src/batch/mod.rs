@@ -1,6 +1,7 @@
 //! Record batches in message format 2: checking what producers send, and reading what is stored.
 //!
-//! Only a batch's header changes on the way to the log. Its records are rewritten only to leave some out.
+//! Only a batch's header changes on the way to the log. Its records are rewritten only to leave some out,
+//! or for a topic that names its codec.
 
 mod builder;
 mod checksum;

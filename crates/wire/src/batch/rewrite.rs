@@ -1,10 +1,10 @@
-//! Makes a batch again with only some of its records.
+//! Makes a batch again with only some of its records, or in another codec.
 
 use std::ops::ControlFlow;
 
 use bytes::Bytes;
 
-use super::{BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, ValidBatch, for_each_record};
+use super::{Codec, Limits, validate::check_size, BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, ValidBatch, for_each_record};
 
 /// The batch with the records that `keep` accepts, at their offsets and with their times.
 ///
@@ -35,7 +35,28 @@ pub fn retain_records(
     Ok(builder.finish())
 }
 
+/// What a byte of growth takes from a request's budget. It stays in memory, which a decompressed byte does not.
+const COST_OF_GROWTH: usize = 16;
+
 impl ValidBatch {
+    /// The same records in the topic's codec. As in Kafka, the limits on size hold for the result too.
+    pub fn in_codec(self, codec: Codec, limits: &Limits, budget_bytes: &mut usize) -> Result<Self, BatchError> {
+        if self.header.codec()? == codec {
+            return Ok(self);
+        }
+        let header = BatchHeader { attributes: self.header.attributes & !BatchHeader::CODEC_MASK, ..self.header };
+        let mut builder = BatchBuilder::emptied(header)?.codec(codec);
+        self.for_each_record(|record| {
+            builder.push_at(record.offset as i32, record.timestamp, record.key, record.value, record.headers);
+            ControlFlow::Continue(())
+        })?;
+        let batch = builder.finish();
+        check_size(batch.len(), limits)?;
+        let cost = batch.len().saturating_sub(self.header.total_bytes()) * COST_OF_GROWTH;
+        *budget_bytes = budget_bytes.checked_sub(cost).ok_or(BatchError::RequestDecompressesTooLarge)?;
+        Ok(Self::of_built(batch))
+    }
+
     /// Leaves gaps where the records at `positions` were. They rise, and leave at least one record.
     pub fn without(&self, positions: &[i32]) -> Self {
         let whole = [&self.header.to_bytes()[..], &self.body].concat();

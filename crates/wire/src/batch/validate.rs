@@ -10,6 +10,8 @@ use super::{BatchError, BatchHeader, Codec, HEADER_BYTES, NO_TIMESTAMP, Record, 
 
 /// The attributes that are a producer's to set. The others are cleared.
 const PRODUCER_ATTRIBUTES: i16 = BatchHeader::CODEC_MASK | BatchHeader::TRANSACTIONAL;
+/// Taken from the request's budget for each record that a refusal names, or a small request could draw a huge response.
+const COST_OF_UNFIT_RECORD: usize = 4096;
 
 /// What the topic and the request's version allow.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,7 +29,7 @@ pub struct Limits {
 pub struct ValidBatch {
     /// Its checksum is right for this header and `body`.
     pub header: BatchHeader,
-    /// The bytes after the header, as the producer sent them.
+    /// The bytes after the header, as the producer sent them unless they were rewritten.
     pub body: Bytes,
 }
 
@@ -77,9 +79,20 @@ pub fn validate_within(
     check_header(&sent, limits)?;
 
     bytes.advance(HEADER_BYTES);
-    let max_timestamp = match Inflater::new(sent.codec()?, &bytes)? {
-        None => check_records(Slice::new(&bytes), &sent, limits)?,
-        Some(inflater) => check_records(inflater.within(budget_bytes), &sent, limits)?,
+    let (mut unfit, most) = (Vec::new(), (*budget_bytes / COST_OF_UNFIT_RECORD).max(1));
+    let mut note = |fault| {
+        unfit.push(fault);
+        if unfit.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let checked = match Inflater::new(sent.codec()?, &bytes)? {
+        None => check_records(Slice::new(&bytes), &sent, limits, &mut note),
+        Some(inflater) => check_records(inflater.within(budget_bytes), &sent, limits, &mut note),
+    };
+    *budget_bytes = budget_bytes.saturating_sub(unfit.len() * COST_OF_UNFIT_RECORD);
+    let max_timestamp = match (checked?, unfit.len()) {
+        (max_timestamp, 0) => max_timestamp,
+        (_, 1) => return Err(unfit.remove(0)),
+        _ => return Err(BatchError::Several(unfit)),
     };
 
     let attributes = sent.attributes & PRODUCER_ATTRIBUTES;
@@ -90,7 +103,7 @@ pub fn validate_within(
     Ok(ValidBatch { header, body: bytes })
 }
 
-fn check_size(bytes: usize, limits: &Limits) -> Result<(), BatchError> {
+pub(super) fn check_size(bytes: usize, limits: &Limits) -> Result<(), BatchError> {
     if bytes > limits.max_batch_bytes {
         return Err(BatchError::TooLarge { bytes, limit: limits.max_batch_bytes });
     }
@@ -124,8 +137,8 @@ fn check_header(header: &BatchHeader, limits: &Limits) -> Result<(), BatchError>
     Ok(())
 }
 
-/// Returns the largest timestamp.
-fn check_records(mut source: impl Source, header: &BatchHeader, limits: &Limits) -> Result<i64, BatchError> {
+/// Returns the largest timestamp. Well-formed records that the topic does not take go to `note_unfit`.
+fn check_records(mut source: impl Source, header: &BatchHeader, limits: &Limits, mut note_unfit: impl FnMut(BatchError) -> ControlFlow<()>) -> Result<i64, BatchError> {
     let (earliest, latest) = limits.timestamps.clone().unwrap_or(i64::MIN..=i64::MAX).into_inner();
     let mut max_timestamp = NO_TIMESTAMP;
     for index in 0..header.record_count {
@@ -135,13 +148,17 @@ fn check_records(mut source: impl Source, header: &BatchHeader, limits: &Limits)
             let (delta, compressed) = (record.offset_delta, header.is_compressed());
             return Err(BatchError::WrongOffsetDelta { index, delta, compressed });
         }
-        if limits.require_keys && record.key.is_none() {
-            return Err(BatchError::MissingKey { index });
-        }
         // Wraps, because that is the time a consumer would compute.
         let timestamp = header.base_timestamp.wrapping_add(record.timestamp_delta);
-        if timestamp != NO_TIMESTAMP && !(earliest..=latest).contains(&timestamp) {
-            return Err(BatchError::TimestampOutOfRange { index, timestamp, earliest, latest });
+        let flow = if limits.require_keys && record.key.is_none() {
+            note_unfit(BatchError::MissingKey { index })
+        } else if timestamp != NO_TIMESTAMP && !(earliest..=latest).contains(&timestamp) {
+            note_unfit(BatchError::TimestampOutOfRange { index, timestamp, earliest, latest })
+        } else {
+            ControlFlow::Continue(())
+        };
+        if flow.is_break() {
+            return Ok(max_timestamp);
         }
         max_timestamp = max_timestamp.max(timestamp);
     }
