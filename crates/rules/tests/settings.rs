@@ -64,7 +64,12 @@ fn a_bad_value_is_refused_with_what_would_do() {
         (Broker, "log.retention.hours", "1.5", "a whole number"),
         (Topic, "segment.bytes", "1048575", "a number from 1048576 to 2147483647"),
         (Topic, "min.cleanable.dirty.ratio", "NaN", "a number from 0.0 to 1.0"),
-        (Topic, "compression.type", "gzip", r#""producer", because batches are stored as they are sent"#),
+        (
+            Topic,
+            "compression.type",
+            "brotli",
+            r#""producer" or "uncompressed" or "gzip" or "snappy" or "lz4" or "zstd""#,
+        ),
     ] {
         let message = parse(scope, &[(name, value)]).unwrap_err().to_string();
         assert_eq!(message, format!("{name} cannot be {value:?}: it must be {cure}"));

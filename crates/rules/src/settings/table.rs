@@ -6,6 +6,7 @@ use crate::{
     groups::Assignor,
 };
 use std::{collections::BTreeMap, sync::LazyLock};
+use wire::batch::Codec;
 
 macro_rules! settings {
     ($(
@@ -107,9 +108,9 @@ settings! {
     /// How far a record's time may lie ahead of the broker's clock.
     "log.message.timestamp.after.max.ms" | "message.timestamp.after.max.ms"
         => timestamp_after_max_ms: i64 = "3600000", 0..=LONG;
-    /// Only `producer`: batches are stored as they are sent.
+    /// `producer` stores batches as they are sent. `uncompressed`, `gzip`, `snappy`, `lz4` or `zstd` converts others to that.
     "compression.type" | "compression.type"
-        => compression: () = "producer", Only(ValueType::String, "producer", "batches are stored as they are sent");
+        => codec: Option<Codec> = "producer", CODEC;
     /// Replicas that must hold a record before it is acknowledged. As in Kafka, at most the topic's replication factor.
     "min.insync.replicas" | "min.insync.replicas" => min_in_sync_replicas: i32 = "1", 1..=INT;
     /// Only `false`: a replica that lacks acknowledged records never leads.

@@ -2,6 +2,8 @@
 
 use std::{fmt::Debug, ops::RangeInclusive, str::FromStr};
 
+use wire::batch::Codec;
+
 use crate::{
     controller::MAX_RACK_BYTES,
     dedup::{IdSource, Partitioner},
@@ -169,6 +171,18 @@ pub enum TimestampType {
     CreateTime,
     LogAppendTime,
 }
+
+pub const CODEC: OneOf<Option<Codec>> = OneOf(
+    ValueType::String,
+    &[
+        ("producer", None),
+        ("uncompressed", Some(Codec::None)),
+        ("gzip", Some(Codec::Gzip)),
+        ("snappy", Some(Codec::Snappy)),
+        ("lz4", Some(Codec::Lz4)),
+        ("zstd", Some(Codec::Zstd)),
+    ],
+);
 
 pub const TIMESTAMP_TYPE: OneOf<TimestampType> = OneOf(
     ValueType::String,

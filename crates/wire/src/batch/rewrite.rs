@@ -4,7 +4,10 @@ use std::ops::ControlFlow;
 
 use bytes::Bytes;
 
-use super::{Codec, Limits, validate::check_size, BatchBuilder, BatchError, BatchHeader, MAX_DECOMPRESSED_BYTES, Record, ValidBatch, for_each_record};
+use super::{
+    BatchBuilder, BatchError, BatchHeader, Codec, Limits, MAX_DECOMPRESSED_BYTES, Record, ValidBatch, for_each_record,
+    validate::check_size,
+};
 
 /// The batch with the records that `keep` accepts, at their offsets and with their times.
 ///

@@ -79,7 +79,7 @@ pub fn validate_within(
     check_header(&sent, limits)?;
 
     bytes.advance(HEADER_BYTES);
-    let (mut unfit, most) = (Vec::new(), (*budget_bytes / COST_OF_UNFIT_RECORD).max(1));
+    let (mut unfit, most) = (Vec::new(), budget_bytes.div_ceil(COST_OF_UNFIT_RECORD));
     let mut note = |fault| {
         unfit.push(fault);
         if unfit.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -138,7 +138,12 @@ fn check_header(header: &BatchHeader, limits: &Limits) -> Result<(), BatchError>
 }
 
 /// Returns the largest timestamp. Well-formed records that the topic does not take go to `note_unfit`.
-fn check_records(mut source: impl Source, header: &BatchHeader, limits: &Limits, mut note_unfit: impl FnMut(BatchError) -> ControlFlow<()>) -> Result<i64, BatchError> {
+fn check_records(
+    mut source: impl Source,
+    header: &BatchHeader,
+    limits: &Limits,
+    mut note_unfit: impl FnMut(BatchError) -> ControlFlow<()>,
+) -> Result<i64, BatchError> {
     let (earliest, latest) = limits.timestamps.clone().unwrap_or(i64::MIN..=i64::MAX).into_inner();
     let mut max_timestamp = NO_TIMESTAMP;
     for index in 0..header.record_count {

@@ -173,6 +173,40 @@ fn zstd_needs_clients_that_know_it() {
 }
 
 #[test]
+fn a_topic_that_names_a_codec_stores_every_batch_in_it() {
+    let broker = Broker::start();
+    for stored in Codec::ALL {
+        let partition = broker.partition_with(&[&format!("compression.type={stored}")]);
+        let producer = broker.idempotent_producer();
+        for (sequence, sent) in (0..).step_by(2).zip(Codec::ALL) {
+            let batch = fill(BatchBuilder::new().codec(sent).producer(producer.id, 0, sequence), &["k=a#1", "b"]);
+            for _ in 0..2 {
+                assert_eq!(broker.produce(&partition, batch.clone()), Ok(sequence.into()));
+            }
+        }
+        let headers = broker.fetch(&partition, 0, Uncommitted).unwrap().headers();
+        assert_eq!(Vec::from_iter(headers.iter().map(|header| header.codec().unwrap())), [stored; 5]);
+        assert_eq!(broker.read(&partition, Uncommitted), ["k=a#1", "b"].repeat(5));
+        let old_reader = broker.at::<FetchRequest>(9).fetch(&partition, 0, Uncommitted);
+        assert_eq!(old_reader.err(), (stored == Codec::Zstd).then_some(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE));
+    }
+    let grows = fill(BatchBuilder::new().codec(Codec::Gzip), &["x".repeat(1000)]);
+    let settings = ["compression.type=uncompressed", "max.message.bytes=500"];
+    assert_refused(&settings, ErrorCode::MESSAGE_TOO_LARGE, &[("too large once inflated", grows)]);
+}
+
+#[test]
+fn a_refusal_names_every_unfit_record() {
+    let broker = Broker::start();
+    let partition = broker.partition_with(&["cleanup.policy=compact"]);
+    let values = Vec::from_iter((0..200).map(|index| if index % 2 == 0 { "k=v" } else { "keyless" }));
+    let response = broker.call(&produce_request(&[(&partition, batch(&values))]));
+    let result = &response.responses[0].partition_responses[0];
+    assert_eq!(result.error_code, ErrorCode::INVALID_RECORD);
+    assert!(result.record_errors.iter().map(|error| error.batch_index).eq((1..200).step_by(2)));
+}
+
+#[test]
 fn times_must_lie_within_the_topics_bounds() {
     const HOUR_MS: i64 = 3_600_000;
     let now = now_ms();

@@ -10,7 +10,7 @@ use rules::Refusal;
 pub use session::{SessionRoom, SessionSlot};
 use store::{Batches, GroupId, ReadFailure, ReadPlan};
 use tokio::time::{Instant, timeout_at};
-use wire::{ErrorCode, messages::fetch::*};
+use wire::{ErrorCode, batch::Codec, messages::fetch::*};
 
 use super::{
     Call, Close, Serve,
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{broker::Broker, clock::millis, engine::Engine};
 
+const FIRST_WITH_ZSTD: i16 = 10;
 const FIRST_WITH_TOPIC_IDS: i16 = 13;
 /// A fetch may always return this much, so that clients which do not read starve no others.
 const GUARANTEED_BYTES: usize = 1 << 20;
@@ -69,7 +70,11 @@ fn add_due(call: &Call, interest: &mut Interest, wanted: &mut Vec<Wanted>, max_b
     let (view, has_topic_ids, first_new) = (call.engine().view(), call.version() >= FIRST_WITH_TOPIC_IDS, wanted.len());
     let find = |key: &Key| -> Result<GroupId, Refusal> {
         let id = has_topic_ids.then_some(key.topic_id);
-        find_partition(&call.peer.authorize_topic(Operation::Read, &view, &key.topic, id), key.partition)
+        let topic = call.peer.authorize_topic(Operation::Read, &view, &key.topic, id);
+        if call.version() < FIRST_WITH_ZSTD && topic.as_ref().is_ok_and(|it| it.settings.codec == Some(Codec::Zstd)) {
+            return Err(Refusal::new(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, "the reader is too old for zstd"));
+        }
+        find_partition(&topic, key.partition)
     };
     // A fetch that has waited must not return what was written after its right ended.
     if call.peer.has_authorizer() {

@@ -12,7 +12,7 @@ use store::GroupId;
 use uuid::Uuid;
 use wire::{
     ErrorCode,
-    batch::{self, BatchHeader, Limits, ValidBatch},
+    batch::{self, BatchHeader, Codec, Limits, ValidBatch},
     messages::produce::ProduceRequest,
 };
 
@@ -41,9 +41,17 @@ struct Sent {
     group: GroupId,
     records: Option<Bytes>,
     limits: Limits,
+    codec: Option<Codec>,
     policy: Option<Policy>,
     /// The partition, and how many its topic has.
     place: (u32, u32),
+}
+
+impl Sent {
+    fn changes_codec(&self) -> bool {
+        let sent = || BatchHeader::parse(self.records.as_ref()?).ok()?.codec().ok();
+        self.codec.is_some() && self.codec != sent()
+    }
 }
 
 pub struct Fit {
@@ -56,13 +64,13 @@ pub struct Fit {
 
 pub struct Refused {
     pub refusal: Refusal,
-    /// The record at fault, if one is.
-    pub record: Option<i32>,
+    /// Those at fault, by their place in the batch, and why.
+    pub records: Vec<(i32, String)>,
 }
 
 impl From<Refusal> for Refused {
     fn from(refusal: Refusal) -> Self {
-        Self { refusal, record: None }
+        Self { refusal, records: Vec::new() }
     }
 }
 
@@ -99,13 +107,14 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
             let TopicView { topic, settings } = &**topic.clone()?;
             let (limits, policy) = (limits(settings, version, now_ms), Policy::of(settings));
             let place = (partition.index as u32, topic.partitions.len() as u32);
-            Ok(Sent { topic_id: topic.id, group, records, limits, policy, place })
+            Ok(Sent { topic_id: topic.id, group, records, limits, codec: settings.codec, policy, place })
         }));
     }
     let compressed_bytes: usize =
         headers.iter().filter(|header| header.is_compressed()).map(BatchHeader::total_bytes).sum();
     let mut budget_bytes = INLINE_DECOMPRESSED_BYTES;
-    let inline = (compressed_bytes <= INLINE_COMPRESSED_BYTES).then(|| validate_all(&unchecked, &mut budget_bytes));
+    let is_light = compressed_bytes <= INLINE_COMPRESSED_BYTES && !unchecked.iter().flatten().any(Sent::changes_codec);
+    let inline = is_light.then(|| validate_all(&unchecked, &mut budget_bytes));
     let (unchecked, checked) = match inline.filter(|_| budget_bytes > 0) {
         Some(checked) => (unchecked, checked),
         None => {
@@ -119,7 +128,7 @@ pub async fn check(peer: &Peer, version: i16, request: &mut ProduceRequest) -> V
     for (unchecked, checked) in unchecked.iter().zip(&checked) {
         if let (Ok(Sent { topic_id, group, records: Some(records), policy, .. }), Err(refused)) = (unchecked, checked) {
             note_gap(&peer.connection, *group, records, &refused.refusal);
-            if let Some(found) = view.topic(*topic_id).filter(|_| policy.is_some() && refused.record.is_some()) {
+            if let Some(found) = view.topic(*topic_id).filter(|_| policy.is_some() && !refused.records.is_empty()) {
                 // librdkafka shows its users only the code, and the cure is in the message.
                 let (topic, client, cause) =
                     (&found.topic.name, peer.host.trim_start_matches('/'), &refused.refusal.message);
@@ -170,14 +179,21 @@ fn limits(settings: &Settings, version: i16, now_ms: i64) -> Limits {
 fn validate_all(unchecked: &[Unchecked], budget_bytes: &mut usize) -> Vec<Checked> {
     let mut id_allowance = MAX_IDS_PER_REQUEST;
     let validate = |unchecked: &Unchecked| {
-        let Sent { topic_id, group, records, limits, policy, place } = unchecked.as_ref().map_err(Refusal::clone)?;
-        let batch = batch::validate_within(records.clone(), limits, budget_bytes).map_err(|error| Refused {
+        let Sent { topic_id, group, records, limits, codec, policy, place } =
+            unchecked.as_ref().map_err(Refusal::clone)?;
+        let batch = batch::validate_within(records.clone(), limits, budget_bytes).and_then(|batch| match codec {
+            Some(codec) => batch.in_codec(*codec, limits, budget_bytes),
+            None => Ok(batch),
+        });
+        let batch = batch.map_err(|error| Refused {
             refusal: Refusal::new(error.code(), error.to_string()),
-            record: error.record_index(),
+            records: error.by_record().map(|(index, fault)| (index, fault.to_string())).collect(),
         })?;
         let identified = policy.clone().map(|policy| policy.identify(&batch, *place, &mut id_allowance)).transpose();
-        let identified =
-            identified.map_err(|record| Refused { refusal: record.refusal(), record: Some(record.position) })?;
+        let identified = identified.map_err(|record| Refused {
+            refusal: record.refusal(),
+            records: vec![(record.position, record.refusal().message.into())],
+        })?;
         Ok(Fit { topic_id: *topic_id, partition: place.0 as i32, group: *group, batch, identified })
     };
     unchecked.iter().map(validate).collect()

@@ -72,7 +72,9 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
     let batches = check(peer, version, &mut request).await;
     let engine = &peer.broker.engine;
     let id_bytes: usize = batches.iter().flatten().flat_map(|fit| &fit.identified).map(|found| found.ids.bytes()).sum();
-    let admitted = engine.admit(bytes + id_bytes).await.map(|permit| Arc::new((permit, lease)));
+    // More than the request's, if a topic's codec has made them grow.
+    let batch_bytes: usize = batches.iter().flatten().map(|fit| fit.batch.header.total_bytes()).sum();
+    let admitted = engine.admit(bytes.max(batch_bytes) + id_bytes).await.map(|permit| Arc::new((permit, lease)));
     let adds_itself = version >= VERSIONS.adds_itself;
     let transaction = request.transactional_id.map(|id| InTransaction { id: id.into(), adds_itself });
     let caller = peer.caller(&header.client_id);

@@ -21,15 +21,15 @@ pub fn partition_response(index: i32, outcome: Result<Appended, Refused>, versio
             log_start_offset: start_offset,
             ..Default::default()
         },
-        Err(Refused { refusal, record }) => {
+        Err(Refused { refusal, records }) => {
             let error_message = Some(refusal.message.into_owned());
-            let at_fault = |batch_index| BatchIndexAndErrorMessage {
+            let at_fault = |(batch_index, cause)| BatchIndexAndErrorMessage {
                 batch_index,
-                batch_index_error_message: error_message.clone(),
+                batch_index_error_message: Some(cause),
             };
             let code = retriable_if_unknown(refusal.code, version >= FIRST_WITH_STORAGE_ERROR);
             let error_code = VERSIONS.code_for(code, version);
-            let record_errors = record.map(at_fault).into_iter().collect();
+            let record_errors = records.into_iter().map(at_fault).collect();
             PartitionProduceResponse {
                 index,
                 error_code,
