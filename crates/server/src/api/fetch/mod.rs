@@ -59,6 +59,7 @@ impl Serve for FetchRequest {
             }
         };
         let response = response::build(call, &mut session.interest, &wanted, looks, reads, isolation);
+        call.count_fetched(&response, isolation);
         Ok(FetchResponse {
             session_id: call.peer.fetch_session.keep(session, &call.broker().fetch_sessions),
             ..response
