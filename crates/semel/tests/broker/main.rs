@@ -25,6 +25,7 @@ mod differences;
 mod faults;
 mod formats;
 mod http;
+mod monitoring;
 mod restarts;
 mod security;
 mod settings;
