@@ -90,6 +90,7 @@ impl Launcher {
             .args(more)
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::null())
+            .stdout(Stdio::null())
             .stderr(File::create(&log).unwrap())
             .spawn()
             .unwrap();
