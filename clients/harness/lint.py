@@ -1,15 +1,15 @@
-"""Runs every linter over clients/, bench/ and examples/, and fails if any of them complains."""
+"""Runs every linter over clients/, bench/, examples/ and deploy/, and fails if any complains."""
 
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import install, jvm
+from harness import examples, install, jvm
 from harness.build import OUTPUT, ROOT
 from harness.install import CLIENTS, PROGRAMS
 
-FOLDERS = (CLIENTS, ROOT / "bench", ROOT / "examples")
+FOLDERS = (CLIENTS, ROOT / "bench", ROOT / "examples", ROOT / "deploy")
 SCRIPTS = (
     "clients/run",
     "clients/install",
@@ -19,6 +19,8 @@ SCRIPTS = (
     "bench/run",
     "bench/sink",
     "examples/payments/run",
+    "deploy/release",
+    "deploy/test-packages",
     ".ci/run",
 )
 
@@ -46,9 +48,10 @@ def python() -> bool:
 
 
 def go() -> bool:
-    unformatted = subprocess.check_output(["gofmt", "-l", PROGRAMS / "go"], text=True)
+    modules = (PROGRAMS / "go", examples.EXAMPLES / "go")
+    unformatted = subprocess.check_output(["gofmt", "-l", *modules], text=True)
     print(unformatted, end="")
-    return passes("go", "vet", ".", cwd=PROGRAMS / "go") and not unformatted
+    return all(passes("go", "vet", "./...", cwd=module) for module in modules) and not unformatted
 
 
 def javascript() -> bool:
@@ -63,6 +66,7 @@ def java() -> bool:
     install.streams_application()
     install.kafka_tools()
     install.load_generator()
+    examples.java("send")
     checkstyle = ("-cp", jvm.libraries("checkstyle"), "com.puppycrawl.tools.checkstyle.Main")
     return passes("java", *checkstyle, "-c", CLIENTS / "checkstyle.xml", *sources("*.java"))
 
