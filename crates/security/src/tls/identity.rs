@@ -11,7 +11,7 @@ use x509_cert::{
     der::{Decode, Encode},
 };
 
-use super::{Error, Material, Problem, protocols::provider, subject::java_name};
+use super::{Error, Material, Problem, material::Contents, protocols::provider, subject::java_name};
 
 #[derive(Clone)]
 pub struct Identity {
@@ -26,20 +26,20 @@ type Parsed = (Certificate, CertificateDer<'static>);
 impl Identity {
     /// The certificates are beside the key, unless `chain` is given. They may be in any order.
     pub fn load(key: &Material, chain: Option<&Material>, password: Option<&str>) -> Result<Self, Error> {
-        let contents = key.open(password)?;
+        let mut contents = key.open(password)?;
         if contents.keys.is_empty() {
             return Err(key.error(Problem::NoKey));
         }
         let loader = provider().key_provider;
-        let keys = Vec::from_iter(contents.keys.into_iter().filter_map(|der| loader.load_private_key(der).ok()));
+        let keys = Vec::from_iter(contents.keys.drain(..).filter_map(|der| loader.load_private_key(der).ok()));
         if keys.is_empty() {
             return Err(key.error(Problem::UnusableKey));
         }
-        let (holder, certificates) = match chain {
-            Some(chain) => (chain, chain.open(password)?.certificates),
-            None => (key, contents.certificates),
+        let (holder, Contents { certificates, issuers, .. }) = match chain {
+            Some(chain) => (chain, chain.open(password)?),
+            None => (key, contents),
         };
-        let parsed = certificates.into_iter().map(|der| Some((Certificate::from_der(&der).ok()?, der)));
+        let parsed = certificates.into_iter().chain(issuers).map(|der| Some((Certificate::from_der(&der).ok()?, der)));
         let mut pool: Vec<Parsed> =
             parsed.collect::<Option<_>>().ok_or_else(|| holder.error(Problem::BadCertificate))?;
         let with_leaf = |key: Arc<dyn SigningKey>| Some((pool.iter().position(|(it, _)| certifies(it, &*key))?, key));

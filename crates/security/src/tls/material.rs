@@ -20,6 +20,8 @@ pub struct Material {
 pub(super) struct Contents {
     pub keys: Vec<PrivateKeyDer<'static>>,
     pub certificates: Vec<CertificateDer<'static>>,
+    /// Those that are there only to complete a key's chain, and which Java does not trust.
+    pub issuers: Vec<CertificateDer<'static>>,
 }
 
 impl Material {
@@ -47,7 +49,7 @@ impl Material {
             [0xfe, 0xed, 0xfe, 0xed, ..] => java("JKS"),
             [0xce, 0xce, 0xce, 0xce, ..] => java("JCEKS"),
             bytes if Certificate::from_der(bytes).is_ok() => {
-                Ok(Contents { keys: Vec::new(), certificates: vec![bytes.to_vec().into()] })
+                Ok(Contents { certificates: vec![bytes.to_vec().into()], ..Contents::default() })
             }
             // No text has such a second byte.
             bytes @ [DER_SEQUENCE, 0x80..=0x84, ..] => pkcs12::open(bytes, password),

@@ -11,10 +11,15 @@ const ENCRYPTED_KEY_BAG: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.84
 
 pub fn open(bytes: &[u8], password: Option<&str>) -> Result<Contents, Problem> {
     match Pkcs12Archive::from_pkcs12(bytes, password.unwrap_or_default()) {
-        Ok(Pkcs12Archive { keys, certs, .. }) => Ok(Contents {
-            keys: keys.iter().map(key_in).collect(),
-            certificates: certs.iter().map(|bag| bag.cert.as_der().to_vec().into()).collect(),
-        }),
+        Ok(Pkcs12Archive { keys, certs, .. }) => {
+            let mut contents = Contents { keys: keys.iter().map(key_in).collect(), ..Contents::default() };
+            for bag in certs {
+                let is_entry = bag.trusted || bag.local_key_id.is_some() || keys.is_empty();
+                let list = if is_entry { &mut contents.certificates } else { &mut contents.issuers };
+                list.push(bag.cert.as_der().to_vec().into());
+            }
+            Ok(contents)
+        }
         Err(Error::MacError(_) | Error::UnpadError | Error::Pkcs5Error(_)) => {
             Err(password.map_or(Problem::NoPassword, |_| Problem::WrongPassword))
         }

@@ -91,11 +91,23 @@ fn a_listed_certificate_vouches_for_itself_but_for_others_only_if_it_is_an_autho
 }
 
 #[test]
+fn a_key_store_used_as_a_trust_store_does_not_trust_its_keys_issuer() {
+    let shop = Workshop::new();
+    shop.issue("broker", "/CN=broker", "ca", FOR_HOST, 1);
+    shop.issue("ada", "/CN=ada", "ca", FOR_HOST, 1);
+    shop.run("openssl pkcs12 -export -inkey broker.key -in broker.crt -certfile ca.crt -passout pass: -out keys.crt");
+    assert_eq!(visit(&shop, Some("broker"), "keys"), Ok(Some("CN=broker".into())));
+    assert_refused(visit(&shop, Some("ada"), "keys"), &["UnknownIssuer"]);
+}
+
+#[test]
 fn a_chain_is_sent_in_order_however_it_is_stored() {
     let shop = Workshop::new();
     shop.issue("middle", "/CN=middle", "ca", "basicConstraints=CA:TRUE", 1);
     shop.issue("broker", "/CN=broker", "middle", FOR_HOST, 1);
     shop.run("cat middle.crt broker.crt > both; mv both broker.crt");
+    assert_eq!(visit(&shop, Some("broker"), "ca"), Ok(Some("CN=broker".into())));
+    shop.run("openssl pkcs12 -export -inkey broker.key -in broker.crt -passout pass: -out p12; mv p12 broker.crt");
     assert_eq!(visit(&shop, Some("broker"), "ca"), Ok(Some("CN=broker".into())));
 }
 
