@@ -16,6 +16,8 @@ pub enum Fault {
         "group {group} is stored, but the controller never made it. Restore the whole data directory from one backup"
     )]
     UnknownGroup { group: u64 },
+    #[error("the settings that were changed while the cluster ran do not fit this release: {0}")]
+    BrokerSettings(SettingError),
     #[error("the settings of the topic {topic} do not fit the broker's: {cause}")]
     TopicSettings { topic: String, cause: SettingError },
     #[error("this node has acknowledged entries of group {group} that its disk no longer holds")]

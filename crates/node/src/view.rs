@@ -15,6 +15,8 @@ use crate::Fault;
 #[derive(Clone, Default)]
 pub struct View {
     pub catalog: Catalog,
+    /// This node's, with what was changed while the cluster ran.
+    pub settings: Arc<Settings>,
     pub(crate) topics: RedBlackTreeMapSync<Uuid, Arc<TopicView>>,
 }
 
@@ -49,7 +51,7 @@ impl TopicView {
             broker.clone()
         } else {
             let unfit = |cause| Fault::TopicSettings { topic: topic.name.clone(), cause };
-            Arc::new(broker.with(Scope::Topic, &topic.settings).map_err(unfit)?)
+            Arc::new(broker.under(Scope::Topic, &topic.settings).map_err(unfit)?)
         };
         Ok(Self { topic: topic.clone(), settings })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use semel_rules::settings::{
     COARSE_UNITS, DEFINITIONS, Given,
     Scope::{self, Broker, Topic},
-    SettingError, Settings,
+    SettingError, Settings, Treatment, treatment,
 };
 
 fn given(pairs: &[(&str, &str)]) -> Given {
@@ -106,7 +106,6 @@ fn an_error_repeats_only_the_start_of_a_long_name_or_value() {
 fn of_several_units_the_finest_wins() {
     let [hours, minutes, ms] =
         [("log.retention.hours", " 2"), ("log.retention.minutes", "3"), ("log.retention.ms", "4")];
-    let definition = DEFINITIONS.iter().find(|definition| definition.broker_name == "log.retention.ms").unwrap();
     for (pairs, expected) in [
         (&[hours][..], 7_200_000),
         (&[hours, minutes], 180_000),
@@ -115,9 +114,7 @@ fn of_several_units_the_finest_wins() {
         (&[("log.retention.hours", "2147483647")], i64::from(i32::MAX) * 3_600_000),
     ] {
         assert_eq!(parse(Broker, pairs).unwrap().retention_ms, expected, "{pairs:?}");
-        assert!(definition.is_in(&given(pairs)));
     }
-    assert!(!definition.is_in(&given(&[("log.roll.hours", "1")])));
     assert!(COARSE_UNITS.iter().all(|unit| parse(Broker, &[(unit.name, "1")]).unwrap() != Settings::default()));
 }
 
@@ -140,4 +137,39 @@ fn a_setting_with_no_meaning_here_is_passed_over_in_its_own_scope_only() {
 fn settings_that_contradict_each_other_are_both_named() {
     let crossed = parse(Broker, &[("num.partitions", "5"), ("semel.max.partitions", "4")]);
     assert_eq!(crossed, Err(SettingError::Crossed { lower: "num.partitions", upper: "semel.max.partitions" }));
+}
+
+#[test]
+fn every_setting_of_kafkas_has_a_treatment_that_takes_its_default() {
+    for (scope, listed) in
+        [(Broker, include_str!("kafka_broker.properties")), (Topic, include_str!("kafka_topic.properties"))]
+    {
+        for line in listed.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let (name, default) = line.split_once('=').unwrap_or((line, ""));
+            let is_taken = matches!(treatment(scope, name, default), Treatment::Honoured | Treatment::NoEffect(_));
+            // Providers have done their work before settings are read.
+            assert!(is_taken || name == "config.providers", "{line}");
+            assert!(scope == Broker || parse(scope, &[(name, default)]).is_ok(), "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_listener_and_then_a_mechanism_override_the_broker_and_no_secret_is_shown() {
+    let settings = parse(
+        Broker,
+        &[
+            ("sasl.jaas.config", "secret of all"),
+            ("listener.name.a.sasl.jaas.config", "secret of a"),
+            ("listener.name.A.plain.sasl.jaas.config", "secret of plain"),
+        ],
+    )
+    .unwrap();
+    for (listener, mechanism, expected) in [("B", "PLAIN", "all"), ("A", "SCRAM-SHA-256", "a"), ("A", "PLAIN", "plain")]
+    {
+        let secret = settings.of_mechanism(listener, mechanism).jaas_config.unwrap();
+        assert_eq!(secret.expose(), format!("secret of {expected}"));
+    }
+    let refused = parse(Broker, &[("semel.bootstrap.user", "secret")]).unwrap_err();
+    assert!(!format!("{settings:?} {refused} {refused:?}").contains("secret"));
 }

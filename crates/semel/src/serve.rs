@@ -1,9 +1,9 @@
 //! `semel serve`.
 
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{env, io::Write, path::PathBuf, process::ExitCode};
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use server::{Address, Config, Error, Http, Peering, Ports, Ready, Seeds};
+use server::{Address, Http, Ports, Ready, Seeds, Startup};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::logging::LogFormat;
@@ -12,30 +12,32 @@ const WRONG_USAGE: u8 = 2;
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// Where to store; created if it is missing
-    #[arg(long, value_name = "DIR", default_value = "./semel-data")]
-    data_dir: PathBuf,
-    /// Where to accept Kafka clients
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:9092")]
-    listen: Address,
+    /// Settings as Kafka reads them; KAFKA_* variables beat this file, and flags beat both
+    #[arg(value_name = "server.properties")]
+    file: Option<PathBuf>,
+    /// Where to store; created if it is missing [default: log.dirs, or ./semel-data]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Where to accept Kafka clients [default: listeners, or 127.0.0.1:9092]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<Address>,
     /// Where clients are told to connect [default: the address they reached]
     #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address)]
     advertise: Option<Address>,
     /// Where to serve health checks and metrics [default: 127.0.0.1:9644, if that is free]
     #[arg(long, value_name = "HOST:PORT")]
     http: Option<Address>,
-    /// This broker's id; a data directory keeps the one it was made with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i32).range(0..))]
-    node_id: i32,
+    /// This broker's id; a data directory keeps the one it was made with [default: node.id, or 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
+    node_id: Option<i32>,
     /// Where to accept the cluster's other nodes; keep it on a private network
     #[arg(long, value_name = "HOST:PORT")]
     peer_listen: Option<Address>,
     /// The nodes that found the cluster, this one among them; give all of them the same list
-    #[arg(long, value_name = "N@HOST:PORT,...", value_parser = peer, value_delimiter = ',', requires = "peer_listen")]
+    #[arg(long, value_name = "N@HOST:PORT,...", value_parser = peer, value_delimiter = ',')]
     peers: Vec<(i32, Address)>,
     /// Add this node to a running cluster, through the peer address of any of its nodes
-    #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address)]
-    #[arg(requires = "peer_listen", conflicts_with = "peers")]
+    #[arg(long, value_name = "HOST:PORT", value_parser = reachable_address, conflicts_with = "peers")]
     join: Option<Address>,
     /// A setting under its Kafka name, such as num.partitions=3; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = name_and_value)]
@@ -47,7 +49,7 @@ pub struct Serve {
 
 fn reachable_address(text: &str) -> Result<Address, &'static str> {
     let address: Address = text.parse()?;
-    if address.is_wildcard() || address.port == 0 { Err("nobody can connect to that") } else { Ok(address) }
+    if address.is_reachable() { Ok(address) } else { Err("nobody can connect to that") }
 }
 
 fn peer(text: &str) -> Result<(i32, Address), &'static str> {
@@ -65,23 +67,20 @@ impl Serve {
     pub fn run(self) -> ExitCode {
         self.log_format.start_logging();
         allow_many_connections();
-        let Self { data_dir, listen, advertise, http, node_id, peer_listen, peers, join, settings, .. } = self;
-        let config = Config { data_dir, listen, advertise, node_id, settings: settings.into_iter().collect() };
-        let seeds = match join {
-            Some(seed) => Seeds::Join(seed),
-            None if peers.is_empty() => Seeds::None,
-            None => Seeds::Peers(peers),
-        };
+        let Self { file, data_dir, listen, advertise, http, node_id, peer_listen, peers, join, settings, .. } = self;
+        let seeds = join.map(Seeds::Join).or((!peers.is_empty()).then_some(Seeds::Peers(peers)));
+        let variables = env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+            .collect();
+        let startup = Startup { file, variables, data_dir, listen, advertise, node_id, peer_listen, seeds, settings };
         let http = http.map_or_else(Http::default, |listen| Http { listen, is_required: true });
-        let ports = Ports { peering: peer_listen.map(|listen| Peering { listen, seeds }), http: Some(http) };
-        let outcome = server::serve_announcing(config, ports, stop_signal(), print_ready);
+        let outcome = startup.resolve().and_then(|(config, peering, origins)| {
+            let ports = Ports { peering, http: Some(http) };
+            server::serve_announcing(config, ports, stop_signal(), print_ready).map_err(|error| origins.locate(error))
+        });
         let Err(error) = outcome else { return ExitCode::SUCCESS };
         tracing::error!("{error}");
-        if matches!(error, Error::Setting(_) | Error::PeerList(_)) {
-            ExitCode::from(WRONG_USAGE)
-        } else {
-            ExitCode::FAILURE
-        }
+        if error.is_wrong_usage() { ExitCode::from(WRONG_USAGE) } else { ExitCode::FAILURE }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use rules::{
     NodeId,
-    settings::{Given, Scope, Settings, reason_to_ignore},
+    settings::{Given, Scope, Settings, Treatment, treatment},
 };
 use store::Identity;
 use tokio::sync::Semaphore;
@@ -26,6 +26,7 @@ pub struct Broker {
     pub listeners: Vec<Arc<Listener>>,
     /// Absolute, as clients are told it.
     pub data_dir: String,
+    /// As at the start. The view has those that can change since.
     pub settings: Arc<Settings>,
     pub given_settings: Given,
     pub request_memory: RequestMemory,
@@ -49,7 +50,10 @@ impl Broker {
         Self {
             engine,
             node_id: identity.node_id,
-            cluster_id: BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id),
+            cluster_id: settings
+                .cluster_id
+                .clone()
+                .unwrap_or_else(|| BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id)),
             listeners,
             data_dir: data_dir.to_string_lossy().into(),
             request_memory: RequestMemory::new(&settings),
@@ -66,9 +70,9 @@ impl Broker {
 }
 
 pub fn log_ignored(scope: Scope, given: &Given) {
-    for name in given.keys() {
-        if let Some(reason) = reason_to_ignore(scope, name) {
-            tracing::warn!("{name} has no effect, because {reason}");
+    for (name, value) in given {
+        if let Treatment::NoEffect(reason) = treatment(scope, name, value) {
+            tracing::warn!("{} has no effect, because {reason}", name.escape_debug());
         }
     }
 }

@@ -103,6 +103,10 @@ impl Address {
     pub fn is_wildcard(&self) -> bool {
         self.host.is_empty() || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified())
     }
+
+    pub fn is_reachable(&self) -> bool {
+        !self.is_wildcard() && self.port != 0
+    }
 }
 
 impl FromStr for Address {

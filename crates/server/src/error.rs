@@ -1,4 +1,4 @@
-use std::io;
+use std::{io, path::PathBuf};
 
 use node::{Fault, handshake::Cause};
 use rules::settings::SettingError;
@@ -10,6 +10,10 @@ use crate::Address;
 pub enum Error {
     #[error(transparent)]
     Setting(#[from] SettingError),
+    #[error("{origin}: {cause}")]
+    GivenSetting { origin: String, cause: SettingError },
+    #[error("cannot read {path:?} as a file of settings: {cause}")]
+    SettingsFile { path: PathBuf, cause: String },
     #[error("cannot listen on {address}: {cause}. Choose another address with --listen, or in listeners")]
     Listen { address: Address, cause: io::Error },
     #[error("cannot listen on {address}: {cause}. Choose another address with --peer-listen")]
@@ -33,6 +37,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the node was asked for something that no node can do.
+    pub fn is_wrong_usage(&self) -> bool {
+        matches!(self, Self::Setting(_) | Self::GivenSetting { .. } | Self::SettingsFile { .. } | Self::PeerList(_))
+    }
+
     /// Whether the data directory no longer holds what was stored, so that only peers can restore the node.
     pub(crate) fn is_damage(&self) -> bool {
         match self {

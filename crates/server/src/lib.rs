@@ -25,6 +25,7 @@ mod read_ahead;
 mod ready;
 mod serve;
 mod socket;
+mod startup;
 mod tls;
 
 pub use config::{Address, Config, Http, Peering, Ports, Seeds};
@@ -32,3 +33,4 @@ pub use embedded::{TestBroker, TestBrokerBuilder};
 pub use error::Error;
 pub use ready::Ready;
 pub use serve::{serve, serve_among_peers, serve_announcing, serve_with};
+pub use startup::{Origins, Startup};

@@ -2,18 +2,17 @@
 
 use std::{future::pending, num::NonZero, pin::pin, sync::Arc};
 
-use rules::settings::{Scope, Settings};
 use store::Store;
 use tokio::runtime;
 
 use crate::{
     Config, Error, Peering, Ports, Ready,
-    broker::log_ignored,
     embedded::LostAcks,
     host::{Host, Stop},
     http::HttpPort,
     listeners::Listener,
     membership,
+    startup::{check_spare_directories, log_unused, settle},
 };
 
 /// For reading from the disk and decompressing.
@@ -56,10 +55,12 @@ pub(crate) fn serve_until_cut(
     stop: impl Future<Output = ()>,
     cut: impl AsyncFnOnce(Ready, Arc<LostAcks>),
 ) -> Result<(), Error> {
+    let (config, settings) = settle(config)?;
     peering.iter().try_for_each(|peering| peering.seeds.check(config.node_id)).map_err(Error::PeerList)?;
-    let settings = Arc::new(Settings::default().with(Scope::Broker, &config.settings)?);
+    let settings = Arc::new(settings);
     let listeners = Listener::all(&config, &settings)?;
-    log_ignored(Scope::Broker, &config.settings);
+    log_unused(&config, &settings, peering.is_some());
+    check_spare_directories(&settings)?;
     let workers = match settings.workers {
         0 => std::thread::available_parallelism().map_or(1, NonZero::get).div_ceil(2),
         chosen => chosen as usize,

@@ -20,7 +20,9 @@ pub enum Error {
          Nothing was changed. Start the release that wrote it, or a later one"
     )]
     FormatTooNew { dir: PathBuf, found: u32, newest: u32 },
-    #[error("{dir} holds Apache Kafka's data, which Semel cannot read. Nothing was changed. Choose another --data-dir")]
+    #[error(
+        "{dir} holds Apache Kafka's data, which Semel cannot read. Nothing was changed. Choose an empty directory, with --data-dir or log.dirs"
+    )]
     KafkaData { dir: PathBuf },
     #[error(
         "{dir} belongs to node {stored}, not to node {asked}. Start with --node-id {stored}, or choose another --data-dir"

@@ -15,6 +15,7 @@ mod frame;
 mod identity;
 mod ids;
 mod journal;
+mod kafka_data;
 mod log;
 mod manifest;
 mod mover;

@@ -15,6 +15,7 @@ use crate::{
     frame::{Frame, FrameView, GroupId, Kind, Payload},
     identity::{self, FORMAT_VERSION, Identity},
     journal::{self, Journal, JournalFiles, Place},
+    kafka_data,
     manifest::{self, Checkpoint, Contents, Manifest, Record},
     mover::{FileId, Mover},
     reader::Reader,
@@ -150,7 +151,7 @@ fn is_empty(directory: &Directory) -> Result<bool, Error> {
     let holds = |wanted: &str| names.iter().any(|name| name == wanted);
     let has_data = [manifest::NAME, journal::FOLDER, segment::FOLDER].into_iter().any(holds);
     let is_empty = holds(aside::GATHERING) || (!holds(identity::NAME) && (holds(identity::DRAFT) || !has_data));
-    if is_empty && holds("meta.properties") {
+    if is_empty && kafka_data::is_among(&names, directory) {
         return Err(Error::KafkaData { dir: directory.path("") });
     }
     Ok(is_empty)

@@ -82,7 +82,7 @@ impl Publishing {
             let difference = match change {
                 TopicChange::CreatedOrAltered(id) => {
                     let topic = self.view.catalog.topic(id).expect("a fact names only topics that exist");
-                    let topic = Arc::new(TopicView::new(topic, &node.settings)?);
+                    let topic = Arc::new(TopicView::new(topic, &self.view.settings)?);
                     self.view.topics.insert_mut(id, topic.clone());
                     Difference::CreatedOrAltered(topic)
                 }
@@ -107,10 +107,15 @@ impl Publishing {
         if cluster.info.is_none() && catalog.nodes().len() > 1 {
             return Err(Fault::NoPeerAddress);
         }
-        let mut view = View { catalog: catalog.clone(), ..View::default() };
+        let settings =
+            catalog.settings_in_force(Some(cluster.me.node()), &node.settings).map_err(Fault::BrokerSettings)?;
+        let is_as_before = settings == *self.view.settings;
+        let settings = if is_as_before { self.view.settings.clone() } else { Arc::new(settings) };
+        let mut view = View { catalog: catalog.clone(), settings, topics: Default::default() };
         for topic in catalog.topics() {
-            let unchanged = self.view.topic(topic.id).filter(|known| Arc::ptr_eq(&known.topic, topic)).cloned();
-            let made = unchanged.map_or_else(|| TopicView::new(topic, &node.settings).map(Arc::new), Ok)?;
+            let unchanged =
+                self.view.topic(topic.id).filter(|known| is_as_before && Arc::ptr_eq(&known.topic, topic)).cloned();
+            let made = unchanged.map_or_else(|| TopicView::new(topic, &view.settings).map(Arc::new), Ok)?;
             view.topics.insert_mut(topic.id, made);
         }
         self.view = view.clone();

@@ -107,6 +107,7 @@ impl ShardHost {
 
     pub fn topics_changed(&mut self, cx: &mut Context) {
         if let Some(leading) = &mut self.leading {
+            leading.rules.groups.set_timings(cx.node.now_ms, cx.node.view.catalog.group_timings());
             leading.rules.groups.topics_changed(cx.node.now_ms, &cx.node.view.catalog);
             leading.propose(cx);
         }

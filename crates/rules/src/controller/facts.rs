@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{NodeInfo, UserChange};
+use super::{Configured, NodeInfo, UserChange};
 use crate::{NodeId, ProducerId, access::AccessChange, settings::Given};
 
 /// A node together with its data directory, since one that lost its disk has forgotten its votes.
@@ -134,4 +134,6 @@ pub enum ControllerFact {
     SettingsChanged(Uuid, Given),
     AccessChanged(AccessChange),
     UserChanged(UserChange),
+    /// All the settings that it has of its own from now on.
+    Configured(Configured, Given),
 }

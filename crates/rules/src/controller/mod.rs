@@ -4,33 +4,38 @@
 
 mod balance;
 mod catalog;
+mod configuring;
 mod facts;
 mod moves;
 mod new_topic;
 mod node_info;
 mod nodes;
+mod own_settings;
 mod requests;
 mod seats;
 mod tending;
-mod topic_settings;
 mod users;
 
 use std::{ops::Range, sync::Arc};
 
 pub use catalog::Catalog;
+pub use configuring::Configured;
 pub use facts::{Chosen, ControllerFact, Move, MoveCause, Placement, ReplicaId, Retarget, Subject, Topic};
 pub use new_topic::{NewTopic, check_topic_name, is_internal_topic};
 pub use node_info::NodeInfo;
 pub use nodes::{MAX_NODES, MAX_RACK_BYTES};
+pub use own_settings::{SettingChange, SettingChanges};
 pub use requests::{Circumstances, Outcome, Quorum, Request, TopicRef};
 use seats::{Loads, Seats};
 pub use tending::MAX_COPYING_MOVES;
-pub use topic_settings::{SettingChange, SettingChanges};
 pub use users::{ScramHash, ScramKeys, UserChange, Users};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use crate::{NodeId, ProducerId, Refusal, settings::Settings};
+use crate::{
+    NodeId, ProducerId, Refusal,
+    settings::{Scope, Settings},
+};
 
 const PRODUCER_ID_BLOCK: i64 = 1000;
 
@@ -108,6 +113,9 @@ impl Controller {
             Request::AlterSettings { topic, changes, validate_only } => {
                 self.alter_settings(topic, changes, validate_only, now.settings).map(Outcome::Topic)
             }
+            Request::Configure { whom, changes, validate_only } => {
+                self.configure(whom, changes, validate_only, now.settings).map(done)
+            }
             Request::Reassign { topic, partition, nodes } => self.reassign(topic, partition, nodes).map(done),
             Request::AlterUser(change) => self.alter_user(change).map(done),
             Request::RemoveNode(node) => self.drain(node, now.up).map(done),
@@ -182,7 +190,7 @@ impl Controller {
         broker: &Settings,
     ) -> Result<Arc<Topic>, Refusal> {
         let topic = self.find(&TopicRef::Name(name))?;
-        let changed = changes.applied_to(&topic.settings, broker)?;
+        let changed = changes.applied_to(Scope::Topic, &topic.settings, &self.shared_settings(broker))?;
         if !validate_only && changed != topic.settings {
             self.record(ControllerFact::SettingsChanged(topic.id, changed));
         }

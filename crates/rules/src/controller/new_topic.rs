@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, seats::Seats, topic_settings};
+use super::{Catalog, Chosen, Placement, ReplicaId, Subject, Topic, own_settings, seats::Seats};
 use crate::{
     NodeId, Refusal,
     dedup::{Partitioner, Policy},
@@ -52,7 +52,7 @@ impl NewTopic {
         settings: &Settings,
     ) -> Result<(Topic, Option<Chosen>), Refusal> {
         self.check_name(catalog)?;
-        topic_settings::check(&self.settings, settings)?;
+        own_settings::check(Scope::Topic, &self.settings, settings)?;
         let default_factor = Some(settings.default_replication_factor).filter(|factor| *factor > 0);
         let factor = self.replication_factor.or(default_factor);
         let (replicas, chosen) = if self.assignments.is_empty() {
@@ -154,7 +154,7 @@ pub(super) fn added_partitions(
 }
 
 fn check_keys_may_move(topic: &Topic, broker: &Settings) -> Result<(), Refusal> {
-    let policy = broker.with(Scope::Topic, &topic.settings).ok().and_then(|settings| Policy::of(&settings));
+    let policy = broker.under(Scope::Topic, &topic.settings).ok().and_then(|settings| Policy::of(&settings));
     if policy.is_some_and(|policy| policy.partitioner != Partitioner::Any) {
         let message = format!(
             "{} deduplicates, and more partitions would send resends where their ids are not known. Create a new \

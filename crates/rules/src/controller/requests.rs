@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 use wire::ErrorCode;
 
-use super::{NewTopic, NodeInfo, ReplicaId, SettingChanges, Topic, UserChange};
+use super::{Configured, NewTopic, NodeInfo, ReplicaId, SettingChanges, Topic, UserChange};
 use crate::{NodeId, ProducerId, Refusal, access::AccessChange, settings::Settings};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +68,11 @@ pub enum Request {
     /// Of the leader's catalog, by which a node can tell whether its own is behind.
     Generation,
     AlterUser(UserChange),
+    Configure {
+        whom: Configured,
+        changes: SettingChanges,
+        validate_only: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -25,5 +25,5 @@ pub(crate) use consumer::pattern::TopicPattern;
 pub use context::{Partition, RequestContext, TopicInfo, TopicLookup};
 pub use coordinator::{Deferred, GroupCoordinator, Ticket};
 pub use overview::Subscriber;
-pub use settings::GroupSettings;
+pub use settings::{GroupSettings, Timing};
 pub use state::{GroupFact, Groups};

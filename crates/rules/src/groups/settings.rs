@@ -1,7 +1,26 @@
 //! The broker settings that govern groups.
 
-use super::Assignor;
-use crate::settings::Settings;
+use std::collections::BTreeMap;
+
+use super::{Assignor, GroupCoordinator};
+use crate::settings::{Given, Settings};
+
+/// What one KIP-848 group has in place of the broker's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    session_timeout_ms: Option<i32>,
+    heartbeat_interval_ms: Option<i32>,
+}
+
+impl Timing {
+    pub fn of(own: &Given) -> Self {
+        let number = |name: &str| own.get(name)?.trim().parse().ok();
+        Self {
+            session_timeout_ms: number("consumer.session.timeout.ms"),
+            heartbeat_interval_ms: number("consumer.heartbeat.interval.ms"),
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GroupSettings {
@@ -17,6 +36,32 @@ pub struct GroupSettings {
     pub offsets_retention_check_interval_ms: i64,
     /// Kafka counts it in UTF-16 units despite its name.
     pub offset_metadata_max_bytes: usize,
+    /// By group id.
+    pub timings: BTreeMap<String, Timing>,
+}
+
+impl GroupSettings {
+    pub(super) fn session_timeout_ms_of(&self, group_id: &str) -> i32 {
+        self.timings.get(group_id).and_then(|own| own.session_timeout_ms).unwrap_or(self.consumer_session_timeout_ms)
+    }
+
+    pub(super) fn heartbeat_interval_ms_of(&self, group_id: &str) -> i32 {
+        self.timings
+            .get(group_id)
+            .and_then(|own| own.heartbeat_interval_ms)
+            .unwrap_or(self.consumer_heartbeat_interval_ms)
+    }
+}
+
+impl GroupCoordinator {
+    /// A longer session counts at once. A shorter one waits for each member's next heartbeat, which is told of it.
+    pub fn set_timings(&mut self, now_ms: i64, timings: BTreeMap<String, Timing>) {
+        let is_longer =
+            |(id, own): &(&String, &Timing)| own.session_timeout_ms > Some(self.settings.session_timeout_ms_of(id));
+        let longer = Vec::from_iter(timings.iter().filter(is_longer).map(|(id, _)| id.clone()));
+        (self.now_ms, self.settings.timings) = (now_ms, timings);
+        longer.iter().for_each(|group_id| self.resume_consumer(group_id));
+    }
 }
 
 impl From<&Settings> for GroupSettings {
@@ -33,6 +78,7 @@ impl From<&Settings> for GroupSettings {
             offsets_retention_minutes: settings.offsets_retention_minutes,
             offsets_retention_check_interval_ms: settings.offsets_retention_check_interval_ms,
             offset_metadata_max_bytes: settings.offset_metadata_max_bytes as usize,
+            timings: BTreeMap::new(),
         }
     }
 }

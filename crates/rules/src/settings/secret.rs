@@ -3,8 +3,9 @@
 use std::{fmt, sync::Arc};
 
 use super::{
-    Scope, find,
+    COARSE_UNITS, Scope, find, is_about_security,
     per_listener::Prefixed,
+    treatment::ignored_names,
     value::{Accepts, ValueType},
 };
 
@@ -53,6 +54,9 @@ pub fn is_secret(name: &str) -> bool {
     let definition = find(Scope::Broker, name).or_else(|| find(Scope::Topic, name));
     match definition {
         Some(definition) => definition.value_type == ValueType::Password,
-        None => super::COARSE_UNITS.iter().all(|unit| unit.name != name),
+        None => {
+            let mut harmless = COARSE_UNITS.iter().map(|unit| unit.name).chain(ignored_names(Scope::Broker));
+            is_about_security(name) || harmless.all(|known| known != name)
+        }
     }
 }

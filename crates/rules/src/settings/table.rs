@@ -1,6 +1,6 @@
 //! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
 
-use super::{Definition, Password, PerListener, Secret, SettingError, access::*, login::*, network::*, value::*};
+use super::{Definition, Password, PerListener, Secret, access::*, login::*, network::*, value::*};
 use crate::{
     dedup::{IdSource, Partitioner},
     groups::Assignor,
@@ -37,6 +37,7 @@ macro_rules! settings {
             documentation: concat!($($documentation),+).trim_ascii(),
             set: |settings, text| $accepts.parse(text).map(|value| settings.$field = value),
             get: |settings| $accepts.show(&settings.$field),
+            normalise: |text| Accepts::<$type>::parse(&$accepts, text).ok().map(|value| $accepts.show(&value)),
         },)+]);
     };
 }
@@ -45,6 +46,17 @@ const INT: i32 = i32::MAX;
 const LONG: i64 = i64::MAX;
 
 settings! {
+    /// This node's id, as `--node-id` gives it. -1 leaves it to that flag.
+    "node.id" => node_id: i32 = "-1", -1..=INT;
+    /// Another name for `node.id`.
+    "broker.id" => broker_id: i32 = "-1", -1..=INT;
+    /// The data directory, as `--data-dir` gives it. Of a list, only the first is used.
+    "log.dirs" => log_dirs: Vec<String> = "", List;
+    /// Stands in for `log.dirs`.
+    "log.dir" => log_dir: Vec<String> = "", List;
+    /// The cluster's id that clients are told, in place of the random one of its founding. Give all nodes the same.
+    "semel.cluster.id" => cluster_id: Option<String> = "", Label;
+
     /// Whether a client's first use of a topic creates it.
     "auto.create.topics.enable" => auto_create_topics: bool = "true", BOOLEAN;
     /// Whether topics can be deleted.
@@ -267,46 +279,4 @@ settings! {
     "semel.journal.bytes" => journal_bytes: i64 = "268435456", 1 << 20..=1 << 40;
     /// Threads that serve connections and partitions. 0 means one for every two cores.
     "semel.workers" => workers: i32 = "0", 0..=1024;
-}
-
-impl Settings {
-    pub(super) fn check_pairs(&self) -> Result<(), SettingError> {
-        if self.default_replication_factor == 0 {
-            return Err(SettingError::bad_value("default.replication.factor", "0", "-1, or at least 1".into()));
-        }
-        if self.max_connections_per_ip == 0 && self.max_connections_by_host.is_empty() {
-            let expected = "above 0, unless max.connections.per.ip.overrides lets someone in";
-            return Err(SettingError::bad_value("max.connections.per.ip", "0", expected.into()));
-        }
-        if self.producer_ids_per_hour == 0 {
-            return Err(SettingError::bad_value("semel.producer.ids.per.hour", "0", "-1, or at least 1".into()));
-        }
-        let session = "group.consumer.session.timeout.ms";
-        let heartbeat = "group.consumer.heartbeat.interval.ms";
-        let (session_ms, heartbeat_ms) = (self.consumer_session_ms, self.consumer_heartbeat_ms);
-        let pairs = [
-            ("num.partitions", "semel.max.partitions", self.default_partitions <= self.max_partitions),
-            (
-                "min.compaction.lag.ms",
-                "max.compaction.lag.ms",
-                self.min_compaction_lag_ms <= self.max_compaction_lag_ms,
-            ),
-            (
-                "group.min.session.timeout.ms",
-                "group.max.session.timeout.ms",
-                self.group_min_session_ms <= self.group_max_session_ms,
-            ),
-            ("group.consumer.min.session.timeout.ms", session, self.consumer_min_session_ms <= session_ms),
-            (session, "group.consumer.max.session.timeout.ms", session_ms <= self.consumer_max_session_ms),
-            ("group.consumer.min.heartbeat.interval.ms", heartbeat, self.consumer_min_heartbeat_ms <= heartbeat_ms),
-            (heartbeat, "group.consumer.max.heartbeat.interval.ms", heartbeat_ms <= self.consumer_max_heartbeat_ms),
-        ];
-        if heartbeat_ms >= session_ms {
-            return Err(SettingError::bad_value(heartbeat, &heartbeat_ms.to_string(), format!("below {session}")));
-        }
-        match pairs.into_iter().find(|(_, _, ordered)| !ordered) {
-            Some((lower, upper, _)) => Err(SettingError::Crossed { lower, upper }),
-            None => Ok(()),
-        }
-    }
 }

@@ -1,11 +1,11 @@
-//! AlterConfigs and IncrementalAlterConfigs. Only a topic's settings change while a node runs.
+//! AlterConfigs and IncrementalAlterConfigs. They change topics, brokers and groups.
 
 use std::collections::BTreeMap;
 
 use rules::{
     Refusal,
-    controller::{Request, SettingChange, SettingChanges, check_topic_name},
-    settings::Scope,
+    controller::{Configured, Outcome, Request, SettingChange, SettingChanges, check_topic_name},
+    settings::{Given, Scope},
 };
 use wire::{
     ErrorCode,
@@ -19,11 +19,12 @@ use wire::{
 
 use super::{
     Call, Close, Serve,
-    configs::{BROKER_RESOURCE, TOPIC_RESOURCE},
+    access::Operation,
+    configs::{BROKER_RESOURCE, GROUP_RESOURCE, TOPIC_RESOURCE, guarded_as},
     controller::{Asked, code_and_message},
     repeated,
 };
-use crate::broker::log_ignored;
+use crate::{broker::log_ignored, engine::Engine};
 
 struct Alteration {
     resource_type: i8,
@@ -84,15 +85,29 @@ fn invalid(message: &'static str) -> Refusal {
     Refusal::new(ErrorCode::INVALID_REQUEST, message)
 }
 
-fn check_resource(resource_type: i8, name: &str) -> Result<(), Refusal> {
+/// None for a topic.
+fn whom(resource_type: i8, name: &str) -> Result<Option<Configured>, Refusal> {
     match resource_type {
         TOPIC_RESOURCE if name.is_empty() => Err(invalid("name a topic: the defaults for topics are the broker's")),
-        TOPIC_RESOURCE => check_topic_name(name),
-        BROKER_RESOURCE => Err(invalid(
-            "a broker's settings are fixed while it runs. Restart it with --set NAME=VALUE, or set it on the topic",
-        )),
-        _ => Err(invalid("only a topic's settings can be changed")),
+        TOPIC_RESOURCE => check_topic_name(name).map(|()| None),
+        BROKER_RESOURCE if name.is_empty() => Ok(Some(Configured::Brokers)),
+        BROKER_RESOURCE => match name.parse() {
+            Ok(node) => Ok(Some(Configured::Broker(node))),
+            Err(_) => Err(invalid("a broker's name is its id, or empty for the defaults of all")),
+        },
+        GROUP_RESOURCE => Ok(Some(Configured::Group(name.into()))),
+        _ => Err(invalid("only the settings of topics, brokers and groups can be changed")),
     }
+}
+
+fn request(resource_type: i8, name: &str, changes: SettingChanges, validate_only: bool) -> Result<Request, Refusal> {
+    Ok(match whom(resource_type, name)? {
+        None => Request::AlterSettings { topic: name.into(), changes, validate_only },
+        Some(whom) => {
+            whom.check(&changes)?;
+            Request::Configure { whom, changes, validate_only }
+        }
+    })
 }
 
 async fn alter(call: &Call<'_>, all: Vec<Alteration>, validate_only: bool) -> Vec<AlterConfigsResourceResponse> {
@@ -102,23 +117,34 @@ async fn alter(call: &Call<'_>, all: Vec<Alteration>, validate_only: bool) -> Ve
     for Alteration { resource_type, resource_name, changes } in all {
         let allowed = match repeated.contains(&(resource_type, resource_name.clone())) {
             true => Err(invalid("the request names this resource twice")),
-            false => check_resource(resource_type, &resource_name),
+            false => call.peer.authorize(Operation::AlterConfigs, guarded_as(resource_type, &resource_name)),
         };
         // A shorter retention is a cure for a full disk.
         let room = engine.room().await.or_else(|full| if engine.is_on_reserve() { Err(full) } else { Ok(()) });
-        let request = |changes| Request::AlterSettings { topic: resource_name.clone(), changes, validate_only };
-        let request = allowed.and(room).and(changes).map(request);
+        let changes = allowed.and(room).and(changes);
+        let request = changes.and_then(|changes| request(resource_type, &resource_name, changes, validate_only));
         asked.push((resource_type, resource_name, Asked::new(engine, request)));
     }
     let mut responses = Vec::new();
     for (resource_type, resource_name, asked) in asked {
-        let outcome = asked.topic().await;
-        if let (Ok(topic), false) = (&outcome, validate_only) {
-            tracing::info!(topic = topic.name, settings = ?topic.settings, "changed settings");
-            log_ignored(Scope::Topic, &topic.settings);
+        let outcome = asked.outcome().await;
+        if let (Ok(outcome), false) = (&outcome, validate_only) {
+            log_change(engine, whom(resource_type, &resource_name).ok().flatten(), outcome);
         }
         let (error_code, error_message) = code_and_message(outcome);
         responses.push(AlterConfigsResourceResponse { error_code, error_message, resource_type, resource_name });
     }
     responses
+}
+
+/// No setting that can change is a secret.
+fn log_change(engine: &Engine, whom: Option<Configured>, outcome: &Outcome) {
+    if let Outcome::Topic(topic) = outcome {
+        tracing::info!(topic = topic.name, settings = ?topic.settings, "changed settings");
+        log_ignored(Scope::Topic, &topic.settings);
+    } else if let Some(whom) = whom {
+        let settings: Given = engine.view().catalog.settings_of(&whom).cloned().unwrap_or_default();
+        tracing::info!(of = ?whom, ?settings, "changed settings");
+        log_ignored(whom.scope(), &settings);
+    }
 }

@@ -1,28 +1,48 @@
-//! DescribeConfigs, from the one table of settings.
+//! DescribeConfigs and ListConfigResources.
+
+use std::collections::BTreeSet;
 
 use rules::{
     Refusal,
-    controller::{Catalog, Topic, check_topic_name},
-    settings::{DEFINITIONS, Definition, Scope, ValueType, reason_to_ignore},
+    controller::{Catalog, Configured, Topic, check_topic_name},
+    settings::{Given, Scope, ValueType},
 };
-use wire::{ErrorCode, messages::describe_configs::*};
+use wire::{
+    ErrorCode,
+    messages::{describe_configs::*, list_config_resources::*},
+};
 
-use super::{Call, Close, Serve, distinct, partitions::find_topic};
+use super::{
+    Call, Close, Serve,
+    access::{Operation, Resource},
+    described_settings::{FROM_CLUSTER, FROM_LOGGER, Layers},
+    distinct,
+    partitions::find_topic,
+};
 use crate::broker::Broker;
 
 pub const TOPIC_RESOURCE: i8 = 2;
 pub const BROKER_RESOURCE: i8 = 4;
-const FROM_TOPIC: i8 = 1;
-const FROM_CLUSTER: i8 = 3;
-const FROM_BROKER: i8 = 4;
-const FROM_DEFAULT: i8 = 5;
+pub const LOGGER_RESOURCE: i8 = 8;
+pub const CLIENT_METRICS_RESOURCE: i8 = 16;
+pub const GROUP_RESOURCE: i8 = 32;
 
 type Described = DescribeConfigsResourceResult;
 
+/// What the ACLs must allow, to describe or change a resource's settings.
+pub fn guarded_as(resource_type: i8, name: &str) -> Resource<'_> {
+    match resource_type {
+        TOPIC_RESOURCE => Resource::Topic(name),
+        GROUP_RESOURCE => Resource::Group(name),
+        _ => Resource::Cluster,
+    }
+}
+
 impl Serve for DescribeConfigsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DescribeConfigsResponse, Close> {
-        let resources = distinct(self.resources, |resource| (resource.resource_type, resource.resource_name.clone()));
-        let results = resources.map(|DescribeConfigsResource { resource_type, resource_name, configuration_keys }| {
+        let mut results = Vec::new();
+        for resource in distinct(self.resources, |resource| (resource.resource_type, resource.resource_name.clone())) {
+            let DescribeConfigsResource { resource_type, resource_name, configuration_keys } = resource;
             let (error_code, error_message, mut configs) = match of_resource(call, resource_type, &resource_name) {
                 Ok(configs) => (ErrorCode::NONE, None, configs),
                 Err(refusal) => (refusal.code, Some(refusal.message.into()), Vec::new()),
@@ -34,32 +54,41 @@ impl Serve for DescribeConfigsRequest {
                 setting.synonyms.retain(|_| self.include_synonyms);
                 setting.documentation.take_if(|_| !self.include_documentation);
             }
-            DescribeConfigsResult { error_code, error_message, resource_type, resource_name, configs }
-        });
-        Ok(DescribeConfigsResponse { results: results.collect(), ..Default::default() })
+            results.push(DescribeConfigsResult { error_code, error_message, resource_type, resource_name, configs });
+        }
+        Ok(DescribeConfigsResponse { results, ..Default::default() })
     }
 }
 
 fn of_resource(call: &Call, resource_type: i8, name: &str) -> Result<Vec<Described>, Refusal> {
-    let broker = call.broker();
+    call.peer.authorize(Operation::DescribeConfigs, guarded_as(resource_type, name))?;
+    let (broker, view) = (call.broker(), call.engine().view());
+    let invalid = |message: String| Err(Refusal::new(ErrorCode::INVALID_REQUEST, message));
     match resource_type {
         TOPIC_RESOURCE => {
             check_topic_name(name)?;
-            Ok(of_topic(broker, &find_topic(&call.engine().view(), name, None)?.topic))
+            Ok(of_topic(broker, &find_topic(&view, name, None)?.topic))
         }
-        BROKER_RESOURCE if name.is_empty() => Ok(Vec::from_iter(draining_nodes(&call.engine().view().catalog))),
-        BROKER_RESOURCE if name.parse() == Ok(broker.node_id) => {
-            Ok(DEFINITIONS.iter().map(|definition| describe(broker, definition, Scope::Broker, None)).collect())
+        BROKER_RESOURCE if name.is_empty() => {
+            Ok(Layers::of_cluster(&view).given().into_iter().chain(draining_nodes(&view.catalog)).collect())
         }
-        BROKER_RESOURCE => {
-            let message = format!("this is broker {}, and each broker describes only itself", broker.node_id);
-            Err(Refusal::new(ErrorCode::INVALID_REQUEST, message))
+        // By its text, since each further spelling of the number would be described in full.
+        BROKER_RESOURCE | LOGGER_RESOURCE if name != broker.node_id.to_string() => {
+            invalid(format!("this is broker {}, and each broker describes only itself", broker.node_id))
         }
-        _ => Err(Refusal::new(ErrorCode::INVALID_REQUEST, "only topics and brokers have settings")),
+        BROKER_RESOURCE => Ok(Layers::of_node(broker, &view).all()),
+        LOGGER_RESOURCE => Ok(vec![root_logger()]),
+        GROUP_RESOURCE | CLIENT_METRICS_RESOURCE if name.is_empty() => invalid("the name is empty".into()),
+        GROUP_RESOURCE => {
+            let own = view.catalog.settings_of(&Configured::Group(name.into()));
+            Ok(Layers::of_node(broker, &view).under(Scope::Group, own.unwrap_or(&Given::new())))
+        }
+        CLIENT_METRICS_RESOURCE => Ok(Vec::new()),
+        _ => invalid("only topics, brokers and groups have settings".into()),
     }
 }
 
-/// Kafka's protocol has no field for this, so while it lasts it shows as the cluster's only dynamic default.
+/// Kafka's protocol has no field for this, so while it lasts it shows among the cluster's defaults.
 fn draining_nodes(catalog: &Catalog) -> Option<Described> {
     let nodes = catalog.nodes().iter().map(|directory| directory.node());
     let draining = Vec::from_iter(nodes.filter(|node| catalog.is_draining(*node)).map(|node| node.to_string()));
@@ -74,49 +103,45 @@ fn draining_nodes(catalog: &Catalog) -> Option<Described> {
     })
 }
 
-pub fn of_topic(broker: &Broker, topic: &Topic) -> Vec<Described> {
-    let in_force = broker.settings.with(Scope::Topic, &topic.settings).expect("the topic was accepted with them");
-    let defined = DEFINITIONS.iter().filter_map(|definition| {
-        let own = topic.settings.contains_key(definition.topic_name?).then(|| definition.value(&in_force));
-        Some(describe(broker, definition, Scope::Topic, own))
-    });
-    let without_effect = topic.settings.iter().filter_map(|(name, value)| {
-        Some(Described {
-            name: name.clone(),
-            value: Some(value.clone()),
-            config_source: FROM_TOPIC,
-            config_type: ValueType::String as i8,
-            documentation: Some(format!("Has no effect, because {}.", reason_to_ignore(Scope::Topic, name)?)),
-            ..Default::default()
-        })
-    });
-    defined.chain(without_effect).collect()
+fn root_logger() -> Described {
+    Described {
+        name: "root".into(),
+        value: Some(tracing::level_filters::LevelFilter::current().to_string().to_uppercase()),
+        read_only: true,
+        config_source: FROM_LOGGER,
+        config_type: ValueType::String as i8,
+        documentation: Some("The level of the one log.".into()),
+        ..Default::default()
+    }
 }
 
-fn describe(broker: &Broker, definition: &Definition, scope: Scope, of_topic: Option<String>) -> Described {
-    let name = definition.name(scope).expect("the setting has this scope");
-    let of_broker = definition.is_in(&broker.given_settings).then(|| definition.value(&broker.settings));
-    let sources = [
-        (name, of_topic, FROM_TOPIC),
-        (definition.broker_name, of_broker, FROM_BROKER),
-        (definition.broker_name, Some(definition.default.into()), FROM_DEFAULT),
-    ];
-    let given = sources.into_iter().filter(|(_, value, _)| value.is_some());
-    let is_sensitive = definition.value_type == ValueType::Password;
-    let synonyms = Vec::from_iter(given.map(|(name, value, source)| DescribeConfigsSynonym {
-        name: name.into(),
-        value: value.filter(|_| !is_sensitive),
-        source,
-    }));
-    Described {
-        name: name.into(),
-        value: synonyms[0].value.clone(),
-        read_only: scope == Scope::Broker,
-        is_default: synonyms[0].source == FROM_DEFAULT,
-        config_source: synonyms[0].source,
-        is_sensitive,
-        config_type: definition.value_type as i8,
-        documentation: Some(definition.documentation.into()),
-        synonyms,
+pub fn of_topic(broker: &Broker, topic: &Topic) -> Vec<Described> {
+    Layers::of_node(broker, &broker.engine.view()).under(Scope::Topic, &topic.settings)
+}
+
+impl Serve for ListConfigResourcesRequest {
+    async fn serve(self, call: &mut Call<'_>) -> Result<ListConfigResourcesResponse, Close> {
+        let refused = |error_code| Ok(ListConfigResourcesResponse { error_code, ..Default::default() });
+        if let Err(refusal) = call.peer.authorize(Operation::DescribeConfigs, Resource::Cluster) {
+            return refused(refusal.code);
+        }
+        let types: &[i8] = match &self.resource_types[..] {
+            _ if call.version() == 0 => &[CLIENT_METRICS_RESOURCE],
+            [] => &[TOPIC_RESOURCE, BROKER_RESOURCE, LOGGER_RESOURCE, GROUP_RESOURCE],
+            asked => asked,
+        };
+        let (catalog, mut config_resources) = (&call.engine().view().catalog, Vec::new());
+        for &resource_type in BTreeSet::from_iter(types) {
+            let names: Vec<String> = match resource_type {
+                TOPIC_RESOURCE => catalog.topics().map(|topic| topic.name.clone()).collect(),
+                BROKER_RESOURCE | LOGGER_RESOURCE => catalog.nodes().iter().map(|it| it.node().to_string()).collect(),
+                GROUP_RESOURCE => catalog.configured_groups().map(|(id, _)| id.clone()).collect(),
+                CLIENT_METRICS_RESOURCE => Vec::new(),
+                _ => return refused(ErrorCode::UNSUPPORTED_VERSION),
+            };
+            config_resources
+                .extend(names.into_iter().map(|resource_name| ConfigResource { resource_name, resource_type }));
+        }
+        Ok(ListConfigResourcesResponse { config_resources, ..Default::default() })
     }
 }

@@ -10,6 +10,7 @@ mod controller;
 mod create_partitions;
 mod create_topics;
 mod deletion;
+mod described_settings;
 mod elect_leaders;
 mod features;
 pub mod fetch;
@@ -197,6 +198,7 @@ served! {
     list_transactions::ListTransactionsRequest,
     consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
     consumer_group_describe::ConsumerGroupDescribeRequest,
+    list_config_resources::ListConfigResourcesRequest,
     describe_topic_partitions::DescribeTopicPartitionsRequest,
 }
 
@@ -209,15 +211,4 @@ fn distinct<T, Key: Ord>(items: Vec<T>, key: impl Fn(&T) -> Key) -> impl Iterato
 fn repeated<Key: Ord + Clone>(keys: impl Iterator<Item = Key>) -> BTreeSet<Key> {
     let mut seen = BTreeSet::new();
     keys.filter(|key| !seen.insert(key.clone())).collect()
-}
-
-/// Kafka's bit fields of ACL operations. With no authorizer, all that apply to a resource are allowed.
-mod operations {
-    pub const ON_TOPIC: i32 = 0b1101_1111_1000;
-    pub const ON_GROUP: i32 = 0b1101_0100_1000;
-    pub const ON_CLUSTER: i32 = 0b1_1111_1010_0000;
-
-    pub fn if_asked(asked: bool, operations: i32) -> i32 {
-        if asked { operations } else { i32::MIN }
-    }
 }

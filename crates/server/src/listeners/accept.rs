@@ -43,7 +43,9 @@ async fn accept_on(
     loop {
         match socket.accept().await {
             Ok((socket, client)) => {
-                let Some(place) = gate.admit(client.ip().to_canonical(), || broker.settings.clone()).await else {
+                let Some(place) =
+                    gate.admit(client.ip().to_canonical(), || broker.engine.view().settings.clone()).await
+                else {
                     continue;
                 };
                 let numbered = broker.engine.cluster.new_connection();

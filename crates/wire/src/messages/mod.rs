@@ -41,6 +41,7 @@ pub mod incremental_alter_configs;
 pub mod init_producer_id;
 pub mod join_group;
 pub mod leave_group;
+pub mod list_config_resources;
 pub mod list_groups;
 pub mod list_offsets;
 pub mod list_partition_reassignments;
@@ -116,6 +117,7 @@ macro_rules! with_every_request {
             list_transactions::ListTransactionsRequest,
             consumer_group_heartbeat::ConsumerGroupHeartbeatRequest,
             consumer_group_describe::ConsumerGroupDescribeRequest,
+            list_config_resources::ListConfigResourcesRequest,
             describe_topic_partitions::DescribeTopicPartitionsRequest,
         }
     };

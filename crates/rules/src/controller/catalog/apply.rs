@@ -7,7 +7,9 @@ use uuid::Uuid;
 use super::{CONTROLLER_GROUP, Catalog, collision_key};
 use crate::{
     NodeId,
-    controller::{Chosen, ControllerFact, Move, MoveCause, NodeInfo, Placement, ReplicaId, Retarget, Subject, Topic},
+    controller::{
+        Chosen, Configured, ControllerFact, Move, MoveCause, NodeInfo, Placement, ReplicaId, Retarget, Subject, Topic,
+    },
 };
 
 impl Catalog {
@@ -51,6 +53,7 @@ impl Catalog {
                     self.moves.remove_mut(group);
                 }
             }
+            ControllerFact::Configured(whom, settings) => self.configure(whom, settings),
             ControllerFact::Balanced => self.is_rebalancing = false,
             ControllerFact::SettingsChanged(topic, settings) => self.topic_mut(*topic).settings = settings.clone(),
             ControllerFact::UserChanged(change) => self.users.apply(change),
@@ -154,6 +157,7 @@ impl Catalog {
         Arc::make_mut(&mut self.nodes).retain(|other| *other != directory);
         self.retired.insert_mut(directory);
         self.node_infos.remove_mut(&node);
+        self.configured.remove_mut(&Configured::Broker(node));
         self.draining.remove_mut(&node);
     }
 

@@ -1,6 +1,7 @@
 //! The controller's replicated state. Clones share their insides, so each change makes a cheap snapshot.
 
 mod apply;
+mod configured;
 
 use std::sync::Arc;
 
@@ -8,11 +9,12 @@ use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Move, NodeInfo, Placement, ReplicaId, Subject, Topic, Users};
+use super::{Configured, Move, NodeInfo, Placement, ReplicaId, Subject, Topic, Users};
 use crate::{
     NodeId, ProducerId,
     access::Access,
     groups::{TopicInfo, TopicLookup},
+    settings::Given,
     transactions::Participant,
 };
 
@@ -44,6 +46,7 @@ pub struct Catalog {
     is_rebalancing: bool,
     access: Access,
     users: Users,
+    configured: RedBlackTreeMapSync<Configured, Given>,
 }
 
 /// Kafka's metrics cannot tell a dot from an underscore, so it lets no two topics differ only there.

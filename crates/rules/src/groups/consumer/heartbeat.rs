@@ -43,7 +43,7 @@ impl GroupCoordinator {
         let needs_assignment = assignment_changed || request.member_epoch != member.epoch || is_full(request);
         Response {
             member_epoch: member.epoch,
-            heartbeat_interval_ms: self.settings.consumer_heartbeat_interval_ms,
+            heartbeat_interval_ms: self.settings.heartbeat_interval_ms_of(group_id),
             assignment: needs_assignment.then(|| assignment_of(member)),
             member_id: Some(member_id),
             ..Default::default()
@@ -124,7 +124,7 @@ impl GroupCoordinator {
     }
 
     fn renew_consumer_session(&mut self, group_id: &str, member_id: &str) {
-        let timeout_ms = self.settings.consumer_session_timeout_ms;
+        let timeout_ms = self.settings.session_timeout_ms_of(group_id);
         self.set_timer(group_id, Timer::Session(member_id.to_owned()), timeout_ms);
     }
 

@@ -1,6 +1,7 @@
 //! What Semel and Apache Kafka 4.4.0 both answer.
 
 mod batches;
+mod broker_settings;
 mod cluster;
 mod connection;
 mod fetch;

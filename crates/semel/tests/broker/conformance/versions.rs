@@ -15,6 +15,7 @@ use wire::messages::describe_client_quotas::DescribeClientQuotasRequest;
 use wire::messages::describe_cluster::DescribeClusterRequest;
 use wire::messages::describe_topic_partitions::{DescribeTopicPartitionsRequest, TopicRequest};
 use wire::messages::incremental_alter_configs::SET;
+use wire::messages::list_config_resources::ListConfigResourcesRequest;
 use wire::messages::list_groups::ListGroupsRequest;
 use wire::messages::{Visitor, visit_all};
 
@@ -148,6 +149,7 @@ fn control_access(client: &Client) {
 }
 
 fn administer(client: &Client, partition: &Partition) {
+    assert_eq!(client.call(&ListConfigResourcesRequest::default()).error_code, ErrorCode::NONE);
     assert_eq!(client.replace_settings(&partition.topic, &["segment.ms=60000"]), Ok(()));
     assert_eq!(client.alter(&partition.topic, &[(SET, "retention.ms=60000")]), Ok(()));
     assert_eq!(client.grow(&partition.topic, 2, None), Ok(()));

@@ -4,16 +4,11 @@ use wire::messages::incremental_alter_configs::{APPEND, SET};
 
 use crate::support::*;
 
+/// Kafka stores any name, in case a plugin reads it.
 #[test]
-fn a_brokers_settings_are_fixed_and_the_refusal_names_the_cure() {
+fn a_broker_takes_no_setting_that_it_does_not_know() {
     let broker = Broker::start();
-    for name in ["1", ""] {
-        let mut request = alteration_request(name, &[(SET, "log.retention.ms=604800000")]);
-        request.resources[0].resource_type = 4;
-        let refusal = broker.call(&request).responses.remove(0);
-        assert_eq!(refusal.error_code, ErrorCode::INVALID_REQUEST);
-        assert!(refusal.error_message.unwrap().contains("--set NAME=VALUE"));
-    }
+    assert_eq!(broker.alter_of(BROKER, "", &[(SET, "log.retension.ms=1")]), Err(ErrorCode::INVALID_REQUEST));
 }
 
 /// Kafka starts from the built-in `delete`, and so turns retention on.

@@ -42,6 +42,11 @@ impl Launcher {
         self
     }
 
+    pub fn argument(mut self, argument: &str) -> Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
     /// `None` leaves the flag out.
     pub fn http(self, address: Option<&str>) -> Self {
         Self { http: address.map(Into::into), ..self }
@@ -81,10 +86,15 @@ impl Launcher {
 
     /// With more arguments, for this start only.
     pub fn spawn_with(&self, address: &str, more: &[String]) -> Process {
+        let place = ["--listen", address, "--data-dir", self.data().to_str().unwrap()].map(String::from);
+        self.spawn_only(&[&place, more].concat())
+    }
+
+    /// Without `--listen` and `--data-dir`.
+    pub fn spawn_only(&self, more: &[String]) -> Process {
         let (_, log) = tempfile::NamedTempFile::new_in(&self.directory).unwrap().keep().unwrap();
         let child = Command::new(env!("CARGO_BIN_EXE_semel"))
-            .args(["serve", "--listen", address, "--data-dir"])
-            .arg(self.data())
+            .arg("serve")
             .args(&self.arguments)
             .args(self.http.iter().flat_map(|address| ["--http", address]))
             .args(more)

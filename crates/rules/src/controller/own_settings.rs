@@ -1,4 +1,4 @@
-//! Checks a topic's own settings, and works out what a change leaves of them.
+//! Checks the settings that a topic, a broker or a group has of its own, and works out what a change leaves of them.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use wire::ErrorCode;
 
 use crate::{
     Refusal,
-    settings::{self, Given, Scope, SettingError, Settings, ValueType, entries},
+    settings::{self, Given, Scope, SettingError, Settings, Treatment, ValueType, entries},
 };
 
 const MAX_VALUE_BYTES: usize = 1024;
@@ -31,14 +31,14 @@ pub enum SettingChange {
 }
 
 impl SettingChanges {
-    /// The topic's own settings afterwards.
-    pub(super) fn applied_to(self, own: &Given, broker: &Settings) -> Result<Given, Refusal> {
+    /// Its own settings afterwards.
+    pub(super) fn applied_to(self, scope: Scope, own: &Given, broker: &Settings) -> Result<Given, Refusal> {
         let changed = match self {
             Self::All(given) => given,
             Self::Each(changes) => {
                 let mut changed = own.clone();
                 for (name, change) in changes {
-                    match change.value_of(&name, own, broker)? {
+                    match change.value_of(scope, &name, own, broker)? {
                         Some(value) => changed.insert(name, value),
                         None => changed.remove(&name),
                     };
@@ -46,20 +46,20 @@ impl SettingChanges {
                 changed
             }
         };
-        check(&changed, broker).map(|()| changed)
+        check(scope, &changed, broker).map(|()| changed)
     }
 }
 
 impl SettingChange {
-    fn value_of(self, name: &str, own: &Given, broker: &Settings) -> Result<Option<String>, Refusal> {
+    fn value_of(self, scope: Scope, name: &str, own: &Given, broker: &Settings) -> Result<Option<String>, Refusal> {
         let (operand, adds) = match self {
             Self::Set(value) => return Ok(Some(value)),
             Self::Delete => return Ok(None),
             Self::Append(operand) => (operand, true),
             Self::Subtract(operand) => (operand, false),
         };
-        let list = settings::find(Scope::Topic, name).filter(|definition| definition.value_type == ValueType::List);
-        let list = list.ok_or_else(|| not_a_list(name))?;
+        let list = settings::find(scope, name).filter(|definition| definition.value_type == ValueType::List);
+        let list = list.ok_or_else(|| not_a_list(scope, name))?;
         check_length(name, &operand)?;
         let in_force = own.get(name).cloned().unwrap_or_else(|| list.value(broker));
         let mut kept = Vec::from_iter(entries(&in_force));
@@ -75,15 +75,17 @@ impl SettingChange {
     }
 }
 
-fn not_a_list(name: &str) -> Refusal {
-    match settings::find(Scope::Topic, name).is_some() || settings::reason_to_ignore(Scope::Topic, name).is_some() {
+fn not_a_list(scope: Scope, name: &str) -> Refusal {
+    match settings::treatment(scope, name, "") != Treatment::Unknown {
         true => invalid(format!("{name} is not a list, so it can only be set or deleted")),
-        false => invalid(SettingError::unknown(name, Scope::Topic).to_string()),
+        false => invalid(SettingError::unknown(name, scope).to_string()),
     }
 }
 
-pub(super) fn check(own: &Given, broker: &Settings) -> Result<(), Refusal> {
-    broker.with(Scope::Topic, own).map_err(|error| invalid(error.to_string()))?;
+pub(super) fn check(scope: Scope, own: &Given, broker: &Settings) -> Result<(), Refusal> {
+    // Kafka has this other code for a broker's.
+    let code = if scope == Scope::Broker { ErrorCode::INVALID_REQUEST } else { ErrorCode::INVALID_CONFIG };
+    broker.with(scope, own).map_err(|error| Refusal::new(code, error.to_string()))?;
     own.iter().try_for_each(|(name, value)| check_length(name, value))
 }
 

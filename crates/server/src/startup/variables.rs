@@ -1,0 +1,72 @@
+//! The variables of Kafka's official container image.
+
+use std::{collections::BTreeMap, path::Path};
+
+use super::{
+    file::read_text,
+    gathered::{Gathered, Origin},
+};
+use crate::Error;
+
+const PREFIX: &str = "KAFKA_";
+const JAAS_OPTION: &str = "-Djava.security.auth.login.config=";
+/// Where the image looks for the files that some variables name.
+const SECRETS: &str = "/etc/kafka/secrets";
+const LOCATIONS: [(&str, &str); 2] =
+    [("SSL_KEYSTORE_FILENAME", "ssl.keystore.location"), ("SSL_TRUSTSTORE_FILENAME", "ssl.truststore.location")];
+const PASSWORD_FILES: [(&str, &str); 3] = [
+    ("SSL_KEY_CREDENTIALS", "ssl.key.password"),
+    ("SSL_KEYSTORE_CREDENTIALS", "ssl.keystore.password"),
+    ("SSL_TRUSTSTORE_CREDENTIALS", "ssl.truststore.password"),
+];
+
+pub fn gather(variables: &BTreeMap<String, String>, gathered: &mut Gathered) -> Result<(), Error> {
+    for (variable, value) in variables {
+        let origin = Origin::Variable(variable.clone());
+        let rest = variable.strip_prefix(PREFIX);
+        if rest.unwrap_or(variable) == "CLUSTER_ID" {
+            gathered.set("semel.cluster.id", value.clone(), origin);
+            continue;
+        }
+        if rest == Some("OPTS")
+            && let Some(path) =
+                value.split_whitespace().filter_map(|option| option.strip_prefix(JAAS_OPTION)).next_back()
+        {
+            gathered.set("semel.jaas.file", path.trim_matches(['"', '\'']).into(), origin.clone());
+        }
+        let Some(rest) = rest.filter(|rest| !is_for_the_jvm(rest) && !is_a_service_link(rest, value)) else { continue };
+        let setting_among =
+            |pairs: &[(&str, &'static str)]| pairs.iter().find(|pair| pair.0 == rest).map(|pair| pair.1);
+        let path = Path::new(SECRETS).join(value);
+        if let Some(name) = setting_among(&LOCATIONS) {
+            gathered.set(name, path.to_string_lossy().into(), origin);
+        } else if let Some(name) = setting_among(&PASSWORD_FILES) {
+            // The value may be the password itself, by mistake.
+            let unreadable = |cause| format!("cannot be read from the file in {SECRETS} that is named: {cause}");
+            let password = read_text(&path).map_err(|cause| Gathered::fault(&origin, name, unreadable(cause)))?;
+            gathered.set(name, password, origin);
+        } else {
+            gathered.set(&setting_of(rest), value.clone(), origin);
+        }
+    }
+    Ok(())
+}
+
+/// One underscore is a dot, two are an underscore, and three are a dash.
+fn setting_of(variable: &str) -> String {
+    variable.to_lowercase().replace('_', ".").replace("...", "-").replace("..", "_")
+}
+
+fn is_for_the_jvm(variable: &str) -> bool {
+    ["OPTS", "VERSION", "HOME", "DEBUG"].contains(&variable)
+        || variable.ends_with("_OPTS")
+        || ["JMX_", "LOG4J_", "TOOLS_"].iter().any(|start| variable.starts_with(start))
+}
+
+/// Kubernetes sets these for each service whose name starts with `kafka`, such as `kafka-ssl`.
+fn is_a_service_link(variable: &str, value: &str) -> bool {
+    let words = Vec::from_iter(variable.split('_'));
+    value.starts_with("tcp://")
+        || words.windows(2).any(|pair| matches!(pair, ["SERVICE", "HOST" | "PORT"]))
+        || words.windows(3).any(|triple| matches!(triple, ["PORT", _, "TCP" | "UDP" | "SCTP"]))
+}
