@@ -13,16 +13,12 @@ pub struct Notes(Vec<String>);
 
 impl Notes {
     /// The value, or else a note of why `what` is unknown.
-    pub(crate) fn keep<T>(&mut self, what: &str, answer: Result<T, Error>) -> Option<T> {
+    pub fn keep<T>(&mut self, what: &str, answer: Result<T, Error>) -> Option<T> {
         answer.map_err(|error| self.add(format!("{what}: {error}"))).ok()
     }
 
     /// What the nodes that answered said. If none did, that is an error.
-    pub(crate) fn keep_some<T>(
-        &mut self,
-        what: &str,
-        answers: BTreeMap<i32, Result<T, Error>>,
-    ) -> Result<Vec<T>, Error> {
+    pub fn keep_some<T>(&mut self, what: &str, answers: BTreeMap<i32, Result<T, Error>>) -> Result<Vec<T>, Error> {
         match answers.values().next() {
             Some(Err(error)) if answers.values().all(Result::is_err) => Err(error.clone()),
             _ => Ok(answers.into_values().filter_map(|answer| self.keep(what, answer)).collect()),

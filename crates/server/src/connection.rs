@@ -3,13 +3,7 @@
 //! Produce requests overlap, so that they share syncs. Any other waits for those before it, and
 //! holds up those after it, as in Kafka.
 
-use std::{
-    collections::VecDeque,
-    net::SocketAddr,
-    pin::pin,
-    sync::{Arc, Once},
-    time::Duration,
-};
+use std::{collections::VecDeque, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use node::Connection;
 use tokio::{
@@ -24,7 +18,6 @@ use wire::{
 };
 
 use crate::{
-    Address,
     api::{self, Call, Close, Peer, produce::PendingProduce},
     broker::Broker,
     clock::millis,
@@ -58,10 +51,6 @@ pub async fn serve(
 ) {
     let _counted = OpenConnection::new(&broker.engine);
     let Ok(local) = socket.set_nodelay(true).and_then(|()| socket.local_addr()) else { return };
-    let mut advertised = listener.advertised();
-    if advertised.is_wildcard() {
-        advertised = Address { host: local.ip().to_canonical().to_string(), ..advertised };
-    }
     let (socket, principal) = match unless_stopping(listener.guard.secure(socket), stopping.changed()).await {
         Ok(secured) => secured,
         Err(reason) => {
@@ -76,18 +65,7 @@ pub async fn serve(
         output: Output::default(),
         produces: VecDeque::new(),
         idle_limit: if idle_ms < 0 { Duration::MAX } else { millis(idle_ms) },
-        peer: Peer {
-            broker,
-            listener,
-            connection,
-            principal,
-            address: client.ip().to_canonical(),
-            host: format!("/{}", client.ip().to_canonical()).into(),
-            advertised,
-            logs_refusal: Once::new(),
-            fetch_session: Default::default(),
-            notebook: Default::default(),
-        },
+        peer: Peer { principal, ..Peer::new(broker, listener, connection, client.ip(), local.ip()) },
     };
     let Err(reason) = session.run(stopping.clone()).await;
     session.peer.connection.close();

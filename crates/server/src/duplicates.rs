@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::engine::Engine;
@@ -11,7 +11,7 @@ use crate::engine::Engine;
 /// For each topic.
 pub const MAX_LATEST: usize = 10;
 
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Counts {
     /// Records of batches that a producer sent again.
     pub sequence: u64,
@@ -19,7 +19,7 @@ pub struct Counts {
 }
 
 /// A record that was dropped for its message id.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Duplicate {
     pub id: String,
     pub key: Option<String>,
@@ -34,7 +34,7 @@ pub struct Duplicate {
     pub producer_id: Option<i64>,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct OfTopic {
     pub counts: Counts,
     /// Newest first.

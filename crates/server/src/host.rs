@@ -128,7 +128,7 @@ impl Host {
         };
         let mut running = Running::start(store, cluster, settings, *workers, getrandom::u64()?)?;
         let engine = running.engine.clone();
-        let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door));
+        let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door, &self.status));
         let broker = Broker::new(engine.clone(), &identity, self.listeners.clone(), settings.clone(), config);
         let (broker, (stopping, _)) = (Arc::new(broker), watch::channel(()));
 

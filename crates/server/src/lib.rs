@@ -15,6 +15,7 @@ mod error;
 mod frames;
 mod host;
 mod http;
+mod inside;
 mod listeners;
 mod login;
 mod membership;

@@ -80,7 +80,7 @@ pub(crate) fn serve_until_cut(
             return Ok(());
         }
         let (host, sockets) = Host::prepare(config, settings, listeners, workers).await?;
-        let http = http_port.insert(HttpPort::open(http, host.status.clone()).await?).address();
+        let http = http_port.insert(HttpPort::open(http, &host).await?).address();
         let cut = async {
             let lost_acks = host.status.until_serving().await.lost_acks.clone();
             let listeners = host.listeners.iter().map(|listener| (listener.name.clone(), listener.bound)).collect();

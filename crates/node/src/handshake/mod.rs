@@ -54,6 +54,8 @@ pub enum Purpose {
     Enrol,
     /// From a running node. Packets follow a welcome.
     Link,
+    /// From a running node's console. Questions follow a welcome.
+    Console,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

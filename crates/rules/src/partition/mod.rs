@@ -20,7 +20,7 @@ pub use fact::{Append, Emptied, PartitionFact, Role};
 pub use gaps::Gaps;
 use head::Head;
 pub use leader::{Appended, Decision, Marker, PartitionLeader, Write, ended_while_verified};
-pub use producer::{Producer, ProducerSummary};
+pub use producer::{Producer, ProducerSummary, Sequence};
 pub use screening::{Dropped, Lookup, Screened, Thinned};
 use serde::{Deserialize, Serialize};
 pub use succession::Succession;

@@ -19,7 +19,7 @@ impl Sequence {
     pub const ZERO: Self = Self(0);
 
     /// Zero follows `i32::MAX`, as Kafka's clients count.
-    fn advance(self, records: i32) -> Self {
+    pub fn advance(self, records: i32) -> Self {
         Self(self.0.wrapping_add(records) & i32::MAX)
     }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod dynamic;
+mod http;
 mod login;
 mod network;
 mod pairs;

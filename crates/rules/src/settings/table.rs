@@ -1,6 +1,6 @@
 //! Every setting, once. Parsing, DescribeConfigs and the manual's reference all come from here.
 
-use super::{Definition, Password, PerListener, Secret, access::*, login::*, network::*, value::*};
+use super::{Definition, Password, PerListener, Secret, access::*, http::*, login::*, network::*, value::*};
 use crate::{
     dedup::{IdSource, Partitioner},
     groups::Assignor,
@@ -227,6 +227,10 @@ settings! {
     "semel.jaas.file" => jaas_file: Option<String> = "", Text;
     /// `NAME:PASSWORD` of a user who can log in, by any mechanism, unless a stored user has that name.
     "semel.bootstrap.user" => bootstrap_user: Option<(String, Secret)> = "", NameAndPassword;
+    /// More names that the HTTP port answers to, besides IP addresses, `localhost` and the advertised hosts.
+    "semel.http.hosts" => http_hosts: Vec<String> = "", HostNames;
+    /// Whether the HTTP port speaks HTTPS, with the certificate of the first listener that has TLS.
+    "semel.http.tls.enable" => http_tls: bool = "false", BOOLEAN;
     /// The largest request before a login is over. Kafka's default is 524288.
     "sasl.server.max.receive.size" => max_login_request_bytes: i32 = "8000", 1..=INT;
     /// The time that a client has for the TLS handshake, and again for its SASL login.

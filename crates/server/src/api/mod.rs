@@ -93,6 +93,37 @@ pub struct Peer {
     pub logs_refusal: Once,
     pub fetch_session: fetch::SessionSlot,
     pub notebook: Notebook,
+    /// It stands for a user of the web console, whose reads are not a client's traffic.
+    pub is_console: bool,
+}
+
+impl Peer {
+    /// An anonymous client at `address`, which has reached this node at `local`.
+    pub fn new(
+        broker: Arc<Broker>,
+        listener: Arc<Listener>,
+        connection: Arc<Connection>,
+        address: IpAddr,
+        local: IpAddr,
+    ) -> Self {
+        let (address, mut advertised) = (address.to_canonical(), listener.advertised());
+        if advertised.is_wildcard() {
+            advertised.host = local.to_canonical().to_string();
+        }
+        Self {
+            broker,
+            listener,
+            connection,
+            principal: Principal::anonymous(),
+            address,
+            host: format!("/{address}").into(),
+            advertised,
+            logs_refusal: Once::new(),
+            fetch_session: Default::default(),
+            notebook: Default::default(),
+            is_console: false,
+        }
+    }
 }
 
 pub struct Call<'a> {

@@ -37,6 +37,9 @@ impl Call<'_> {
     }
 
     pub(super) fn count_fetched(&self, response: &FetchResponse, isolation: Isolation) {
+        if self.peer.is_console {
+            return;
+        }
         let mut view = None;
         for fetched in &response.responses {
             let mut batches = fetched.partitions.iter().flat_map(|partition| &partition.records.0).peekable();

@@ -1,12 +1,13 @@
 //! Whether the node is alive, and whether clients should be sent to it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use axum::{extract::State, http::StatusCode};
 use node::CONTROLLER;
+use parking_lot::RwLock;
 use tokio::sync::watch;
 
-use crate::broker::Broker;
+use crate::{broker::Broker, peers::Mesh};
 
 /// With the reason.
 pub type Unavailable = (StatusCode, &'static str);
@@ -21,15 +22,18 @@ pub enum Phase {
 
 /// What the node tells its HTTP port.
 #[derive(Default)]
-pub struct Status(watch::Sender<Phase>);
+pub struct Status {
+    phase: watch::Sender<Phase>,
+    mesh: RwLock<Weak<Mesh>>,
+}
 
 impl Status {
     pub fn enter(&self, phase: Phase) {
-        self.0.send_replace(phase);
+        self.phase.send_replace(phase);
     }
 
     pub async fn until_serving(&self) -> Arc<Broker> {
-        let mut phases = self.0.subscribe();
+        let mut phases = self.phase.subscribe();
         loop {
             if let Ok(broker) = self.broker() {
                 return broker;
@@ -38,8 +42,17 @@ impl Status {
         }
     }
 
-    pub(super) fn broker(&self) -> Result<Arc<Broker>, Unavailable> {
-        match self.0.borrow().clone() {
+    pub fn use_mesh(&self, mesh: &Arc<Mesh>) {
+        *self.mesh.write() = Arc::downgrade(mesh);
+    }
+
+    /// None on a node without peers.
+    pub(super) fn mesh(&self) -> Option<Arc<Mesh>> {
+        self.mesh.read().upgrade()
+    }
+
+    pub fn broker(&self) -> Result<Arc<Broker>, Unavailable> {
+        match self.phase.borrow().clone() {
             Phase::Starting => Err(unavailable("starting: recovering its data, or waiting for its cluster\n")),
             Phase::Serving(broker) => Ok(broker),
             Phase::Stopping => Err(unavailable("stopping\n")),

@@ -1,35 +1,52 @@
-//! The HTTP port: health, metrics, and the latest duplicates.
+//! The HTTP port: health, metrics and the console.
 //!
 //! Never changes anything. It has a thread of its own, so that it answers while the store is being
 //! recovered, and so that a large answer holds up no write.
 
 mod connections;
+mod files;
+mod guard;
 mod health;
+mod host;
 mod metrics;
+mod problem;
+mod records;
+mod reports;
+mod routes;
 mod topics;
+mod visit;
 
 use std::{net::SocketAddr, sync::Arc, thread};
 
-use axum::{
-    Router,
-    http::{HeaderValue, StatusCode, header},
-    middleware::map_response,
-    response::Response,
-    routing::get,
-};
-use connections::Connections;
 pub use connections::MAX_CONNECTIONS;
+use connections::{Connections, Ends};
 pub use health::{Phase, Status};
-use tokio::{net::TcpListener, runtime, sync::oneshot};
+use rules::settings::SettingError;
+use tokio::{
+    net::TcpListener,
+    runtime,
+    sync::{Semaphore, oneshot},
+};
 
-use crate::{Error, Http, listeners::listen_with};
+use crate::{Error, Http, host::Host, listeners::listen_with, tls::Tls};
+
+/// What the routes share.
+struct Port {
+    status: Arc<Status>,
+    /// As `--http` names it.
+    host: String,
+    /// Going by where it listens, since a proxy on this machine makes any caller look local.
+    is_loopback: bool,
+    visits: Arc<Semaphore>,
+}
 
 /// Closes when it is dropped.
 pub struct HttpPort(Option<(oneshot::Sender<()>, thread::JoinHandle<()>, SocketAddr)>);
 
 impl HttpPort {
-    pub async fn open(http: Option<Http>, status: Arc<Status>) -> Result<Self, Error> {
+    pub async fn open(http: Option<Http>, host: &Host) -> Result<Self, Error> {
         let Some(Http { listen, is_required }) = http else { return Ok(Self(None)) };
+        let tls = host.settings.http_tls.then(|| first_tls(host)).transpose()?;
         let cannot_listen = |cause| Error::HttpListen { address: listen.clone(), cause };
         let listener = match listen_with(&listen, None, None).await.and_then(TcpListener::into_std) {
             Ok(listener) => listener,
@@ -40,6 +57,16 @@ impl HttpPort {
             }
         };
         let address = listener.local_addr().map_err(cannot_listen)?;
+        let is_loopback = address.ip().to_canonical().is_loopback();
+        if !is_loopback && tls.is_none() {
+            tracing::warn!(
+                "HTTP off loopback asks for a user's password, health aside, and that crosses the network in the clear. \
+                 Set semel.http.tls.enable=true"
+            );
+        }
+        let visits = Arc::new(Semaphore::new(visit::MAX_VISITS));
+        let port = Port { status: host.status.clone(), host: listen.host.clone(), is_loopback, visits };
+        let service = routes::all(port).into_make_service_with_connect_info::<Ends>();
         let ((stop, stopped), (opened, is_open)) = (oneshot::channel(), oneshot::channel());
         // A runtime may be dropped only outside any other, so the thread makes its own.
         let run = move || {
@@ -54,7 +81,7 @@ impl HttpPort {
             let _ = opened.send(Ok(()));
             runtime.block_on(async {
                 tokio::select! {
-                    _ = axum::serve(Connections::new(listener), routes(status)).into_future() => {}
+                    _ = axum::serve(Connections::new(listener, tls), service).into_future() => {}
                     _ = stopped => {}
                 }
             });
@@ -79,21 +106,8 @@ impl Drop for HttpPort {
     }
 }
 
-fn routes(status: Arc<Status>) -> Router {
-    let paths = "Semel serves /health/live, /health/ready, /metrics and /api/topics/NAME/duplicates\n";
-    Router::new()
-        .route("/health/live", get(health::live))
-        .route("/health/ready", get(health::ready))
-        .route("/metrics", get(metrics::scrape))
-        .route("/api/topics/{name}/duplicates", get(topics::duplicates))
-        .fallback(move || async move { (StatusCode::NOT_FOUND, paths) })
-        .layer(map_response(add_headers))
-        .with_state(status)
-}
-
-async fn add_headers(mut response: Response) -> Response {
-    // A connection's time is limited, so one that was kept could end in the middle of a later request.
-    response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
+fn first_tls(host: &Host) -> Result<Arc<Tls>, SettingError> {
+    let lacking = "needs the certificate of a listener with TLS, and there is none. Add an SSL or SASL_SSL listener";
+    let found = host.listeners.iter().find_map(|listener| listener.guard.tls.clone());
+    found.ok_or_else(|| SettingError::unfit("semel.http.tls.enable", lacking))
 }

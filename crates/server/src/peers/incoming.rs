@@ -10,7 +10,7 @@ use rules::NodeId;
 use tokio::time::timeout;
 
 use super::{
-    Mesh, PULSE, SILENT_PULSES,
+    Mesh, PULSE, SILENT_PULSES, consultation,
     frames::MAX_PACKET_BYTES,
     greeting::{Caller, Line},
     metronome,
@@ -22,8 +22,11 @@ pub async fn serve(mesh: Arc<Mesh>, caller: Caller) {
     let (node, answer) = (hello.node_id(), answer(&mesh, &hello).await);
     let is_told = matches!(timeout(PULSE, line.say(mesh.node_id, &answer)).await, Ok(Ok(())));
     drop(place);
-    if !(is_told && hello.purpose == Purpose::Link && matches!(answer, Answer::Welcome { .. })) {
-        return;
+    let is_welcome = is_told && matches!(answer, Answer::Welcome { .. });
+    match hello.purpose {
+        Purpose::Link if is_welcome => {}
+        Purpose::Console if is_welcome => return consultation::serve(&mesh, line).await,
+        _ => return,
     }
     let mut dismissed = mesh.guests.admit(&hello.node);
     tokio::select! {

@@ -19,14 +19,17 @@ use rules::{
     controller::{Catalog, ReplicaId},
 };
 use tokio::{
-    sync::{Notify, SetOnce},
+    sync::{Notify, Semaphore, SetOnce},
     task::{AbortHandle, JoinSet},
     time::{sleep, timeout},
 };
 use uuid::Uuid;
 
-use super::{PeerTrust, greeting::Door, guests::Guests, incoming, links::Link, metronome, outgoing};
-use crate::{clock::millis, engine::Engine};
+use super::{
+    PeerTrust, consultation::MAX_CONSULTATIONS, greeting::Door, guests::Guests, incoming, links::Link, metronome,
+    outgoing,
+};
+use crate::{clock::millis, engine::Engine, http::Status};
 
 const POLL: Duration = Duration::from_millis(5);
 const REPORT_EVERY: Duration = Duration::from_secs(10);
@@ -40,6 +43,8 @@ pub struct Mesh {
     pub(super) doorkeeper: Doorkeeper,
     pub(super) node_id: NodeId,
     pub(super) trust: Arc<PeerTrust>,
+    pub(super) status: Arc<Status>,
+    pub(super) consultations: Semaphore,
     directory: ReplicaId,
     listed: PeerList,
     started: Instant,
@@ -50,12 +55,14 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    pub fn start(engine: Arc<Engine>, me: Hello, cluster_id: Uuid, door: Arc<Door>) -> Arc<Self> {
+    pub fn start(engine: Arc<Engine>, me: Hello, cluster_id: Uuid, door: Arc<Door>, status: &Arc<Status>) -> Arc<Self> {
         let mesh = Arc::new(Self {
             guests: Guests::new(engine.clone()),
             engine,
             node_id: me.node_id(),
             trust: door.trust.clone(),
+            status: status.clone(),
+            consultations: Semaphore::new(MAX_CONSULTATIONS),
             directory: me.node.id,
             listed: me.peers.clone(),
             doorkeeper: Doorkeeper::new(me, cluster_id),
@@ -64,6 +71,7 @@ impl Mesh {
             retirement: SetOnce::new(),
             closing: Notify::new(),
         });
+        status.use_mesh(&mesh);
         tokio::spawn(mesh.clone().run(door));
         mesh
     }

@@ -3,6 +3,7 @@
 //! A link may lose packets, when it breaks or falls behind. It never reorders, doubles or alters one.
 
 mod admission;
+mod consultation;
 mod description;
 mod frames;
 mod greeting;
@@ -17,6 +18,7 @@ mod trust;
 use std::time::Duration;
 
 pub use admission::admit;
+pub use consultation::Consultation;
 pub use description::describe;
 pub use greeting::Door;
 pub use links::Links;

@@ -3,18 +3,29 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+
 use super::{PATIENCE, Process, eventually};
 
 impl Process {
     pub fn http_address(&self) -> String {
         let address = || self.word_after("serving HTTP on ");
         eventually("the broker serves HTTP", || address().is_some());
-        address().unwrap()
+        address().unwrap().replace("0.0.0.0", "127.0.0.1")
     }
 
     /// The status and the body.
     pub fn get(&self, path: &str) -> (u16, String) {
-        let reply = self.http(format!("GET {path} HTTP/1.1\r\nHost: semel\r\n\r\n").as_bytes());
+        self.get_with(path, "Host: localhost")
+    }
+
+    pub fn get_as(&self, name_and_password: &str, path: &str) -> (u16, String) {
+        let encoded = BASE64_STANDARD.encode(name_and_password);
+        self.get_with(path, &format!("Host: localhost\r\nAuthorization: Basic {encoded}"))
+    }
+
+    pub fn get_with(&self, path: &str, headers: &str) -> (u16, String) {
+        let reply = self.http(format!("GET {path} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes());
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();
         (head.split(' ').nth(1).unwrap().parse().unwrap(), body.into())
     }
