@@ -50,7 +50,8 @@ pub async fn log_in(peer: &Peer, frames: &mut Frames, renewal: Option<Renewal>) 
         Err(Close::Frame(FrameError::BadLength(length @ 0..))) => Err(LoginError::Large(length).into()),
         Err(Close::Login(error)) => {
             exchange.refuse(&error).await;
-            Err(error.into())
+            let has_nobody = matches!(error, LoginError::UnknownUser(_)) && !users::has_users(&peer.broker);
+            Err(if has_nobody { LoginError::NoUsers } else { error }.into())
         }
         outcome => outcome,
     }

@@ -36,6 +36,8 @@ pub enum LoginError {
     /// The name is left out, since it may be a password in the wrong field.
     #[error("its {0} login failed: there is no such user for that mechanism")]
     UnknownUser(Mechanism),
+    #[error("it tried to log in, and there is no user yet. Make the first with semel.bootstrap.user")]
+    NoUsers,
     #[error("it tried to change its user or its mechanism")]
     Changed,
     #[error("it did not log in again within connections.max.reauth.ms")]

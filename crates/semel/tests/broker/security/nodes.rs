@@ -92,6 +92,25 @@ fn a_clients_certificate_from_the_same_authority_does_not_make_a_node() {
 }
 
 #[test]
+fn the_peer_port_has_settings_of_its_own_under_either_name() {
+    let authority = Authority::new();
+    let as_controller = ["controller.listener.names=CONTROLLER", "listener.security.protocol.map=CONTROLLER:SSL"];
+    for (name, settings) in [("peer", &[PEER_TLS][..]), ("controller", &as_controller)] {
+        let equip = |launcher| {
+            (settings.iter().fold(launcher, |launcher: Launcher, setting| launcher.set(setting)))
+                .set(&format!("listener.name.{name}.ssl.keystore.location={}", authority.path("broker.pem")))
+                .set(&format!("listener.name.{name}.ssl.truststore.location={}", authority.path("ca.crt")))
+        };
+        let (mut first, mut second, mut plain) =
+            (Node::launched_by(1, equip), Node::launched_by(2, equip), Node::new(3));
+        first.spawn_with(&[]).await_address();
+        second.spawn_with(&["--join", &first.peer_port.address]).await_address();
+        plain.spawn_with(&["--join", &first.peer_port.address]);
+        first.await_log("it does not speak TLS");
+    }
+}
+
+#[test]
 fn an_open_peer_port_off_loopback_must_be_asked_for() {
     let launcher = || Launcher::new().flag("--peer-listen", "0.0.0.0:0").flag("--advertise", "127.0.0.1:1");
     launcher().spawn().await_exit().assert(2, &["semel.peer.security.protocol must be set"]);

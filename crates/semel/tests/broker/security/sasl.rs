@@ -161,7 +161,8 @@ fn plain_users_come_from_the_setting_or_else_from_the_listeners_section_of_the_f
     {
         fs::write(&file, text).unwrap();
         let broker = start(|launcher| {
-            let launcher = launcher.set(&format!("semel.jaas.file={}", file.path().display()));
+            let launcher = launcher
+                .variable("KAFKA_OPTS", format!("-Xmx1g -Djava.security.auth.login.config={}", file.path().display()));
             launcher.set(setting).set("connection.failed.authentication.delay.ms=0")
         });
         for user in ["general", "own", "inline", "other", "peer"] {

@@ -14,6 +14,8 @@ fn logged_in(broker: &Semel, mechanism: Mechanism, user: &str, password: &str) -
 #[test]
 fn users_and_their_deletion_outlast_crashes_and_checkpoints() {
     let mut broker = with_listener("SASL_PLAINTEXT").set(ALL_MECHANISMS).start();
+    assert!(logged_in(&broker, Scram(Sha256), "ada", "former").is_none());
+    await_log(&broker, "Make the first with semel.bootstrap.user");
     broker.add_user("ada", "former");
     broker.add_user("bob", "sesame");
     broker.flush_journal();
