@@ -2,6 +2,8 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use crate::words::printable_json;
+
 #[derive(Debug, Clone, Copy)]
 pub enum Format {
     Text,
@@ -12,6 +14,8 @@ pub enum Format {
 pub fn render(report: &(impl Display + Serialize), format: Format) -> String {
     match format {
         Format::Text => report.to_string(),
-        Format::Json => serde_json::to_string_pretty(report).expect("a report's keys are strings") + "\n",
+        Format::Json => {
+            printable_json(&serde_json::to_string_pretty(report).expect("a report's keys are strings")) + "\n"
+        }
     }
 }

@@ -11,6 +11,18 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The same JSON, with the escapes that `serde_json` leaves out. Only a string can hold such characters.
+pub fn printable_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '\x7f'.. if is_unprintable(character) => shown += &format!("\\u{:04x}", u32::from(character)),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
 fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

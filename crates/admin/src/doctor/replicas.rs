@@ -19,10 +19,14 @@ const SECOND_LOOK: Duration = Duration::from_secs(1);
 
 pub fn examine(client: &mut Client, answers: &Answers, diagnosis: &mut Diagnosis) -> Result<(), Error> {
     diagnosis.findings.extend(nodes_down(client, answers)?);
-    if lacks_controller(client) {
-        let summary = "The controller has no majority, so topics cannot change and new producers may get no id.";
-        let cure = "start the nodes that are down, and check the network between the nodes.";
-        diagnosis.findings.push(Finding::new(Kind::NoController, summary.into(), cure));
+    match lacks_controller(client) {
+        Ok(false) => {}
+        Ok(true) => {
+            let summary = "The controller has no majority, so topics cannot change and new producers may get no id.";
+            let cure = "start the nodes that are down, and check the network between the nodes.";
+            diagnosis.findings.push(Finding::new(Kind::NoController, summary.into(), cure));
+        }
+        Err(error) => diagnosis.skip(&[Kind::NoController], error.to_string()),
     }
     let (leaderless, short): (Vec<_>, Vec<_>) = ailing(client)?.into_iter().partition(|of| of.leader.is_none());
     diagnosis.findings.extend(finding(Kind::Leaderless, &leaderless, "Nothing can be read or written there."));
@@ -48,12 +52,12 @@ fn nodes_down(client: &mut Client, answers: &Answers) -> Result<Vec<Finding>, Er
     Ok(findings.collect())
 }
 
-fn lacks_controller(client: &mut Client) -> bool {
-    let mut lacks = || matches!(controller(client), Ok(None));
-    lacks() && {
-        thread::sleep(SECOND_LOOK);
-        lacks()
+fn lacks_controller(client: &mut Client) -> Result<bool, Error> {
+    if controller(client)?.is_some() {
+        return Ok(false);
     }
+    thread::sleep(SECOND_LOOK);
+    Ok(controller(client)?.is_none())
 }
 
 fn ailing(client: &mut Client) -> Result<Vec<Placement>, Error> {

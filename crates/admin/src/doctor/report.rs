@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use wire::observations::Client;
 
@@ -81,17 +83,17 @@ impl Finding {
     }
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(Serialize)]
 pub struct Unchecked {
-    pub kinds: Vec<Kind>,
+    pub kinds: BTreeSet<Kind>,
     pub reason: String,
 }
 
 impl Diagnosis {
     pub(super) fn skip(&mut self, kinds: &[Kind], reason: String) {
-        let unchecked = Unchecked { kinds: kinds.to_vec(), reason };
-        if !self.unchecked.contains(&unchecked) {
-            self.unchecked.push(unchecked);
+        match self.unchecked.iter_mut().find(|unchecked| unchecked.reason == reason) {
+            Some(same) => same.kinds.extend(kinds),
+            None => self.unchecked.push(Unchecked { kinds: kinds.iter().copied().collect(), reason }),
         }
     }
 }

@@ -17,6 +17,9 @@ use crate::{
     words::{argument, duration, now_ms, some_of},
 };
 
+/// How a coordinator lists the offsets in a transaction.
+const OFFSETS_TOPIC: &str = "__consumer_offsets";
+
 /// A transaction's open part in one partition.
 struct Hold {
     at: TopicPartition,
@@ -71,7 +74,9 @@ pub fn examine(
 }
 
 fn holds(client: &mut Client, diagnosis: &mut Diagnosis) -> Result<Holds, Error> {
-    let led = partitions(client)?.into_iter().filter(|placement| placement.leader.is_some());
+    let led = partitions(client)?
+        .into_iter()
+        .filter(|placement| placement.leader.is_some() && placement.at.topic != OFFSETS_TOPIC);
     let all_bounds = offsets::bounds(client, &Vec::from_iter(led.map(|placement| placement.at)))?;
     let held =
         all_bounds.into_iter().filter(|(_, bounds)| bounds.as_ref().is_ok_and(|bounds| bounds.stable < bounds.end));
@@ -92,7 +97,10 @@ fn of_known_id(transaction: &Transaction, seen: Option<&OpenTransaction>, age_ms
     let by = client
         .as_ref()
         .map_or(format!("producer {}", transaction.producer_id), |client| format!("the client {}", name(client)));
-    let summary = format!("The transaction {id:?} of {by} has been open for {}.", duration(age_ms));
+    let mut summary = format!("The transaction {id:?} of {by} has been open for {}.", duration(age_ms));
+    if transaction.partitions.iter().any(|at| at.topic == OFFSETS_TOPIC) {
+        summary += " It holds a group's offsets, so a consumer that is given those partitions cannot start.";
+    }
     let cure = if transaction.is_undecided() {
         let left = duration(i64::from(transaction.timeout_ms) - age_ms);
         format!(

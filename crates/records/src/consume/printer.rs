@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use admin::printable;
+use admin::{printable, words::printable_json};
 use rdkafka::{Message, message::BorrowedMessage};
 
 use crate::{json, produce::Syntax};
@@ -26,6 +26,11 @@ impl<W: Write> Printer<W> {
             bytes => out.write_all(bytes),
         };
         match syntax {
+            Syntax::Json if *is_terminal => {
+                let mut line = Vec::new();
+                json::write(&mut line, message)?;
+                out.write_all(printable_json(&String::from_utf8_lossy(&line)).as_bytes())?;
+            }
             Syntax::Json => json::write(out, message)?,
             Syntax::Values => shown(out, message.payload())?,
             Syntax::Keyed(separator) => {

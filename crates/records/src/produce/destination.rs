@@ -28,6 +28,7 @@ pub struct Destination {
 impl Destination {
     pub fn learn(client: &mut Client, topic: &str, partition: Option<i32>) -> Result<Self, Error> {
         let layout = client.layout_for_writing(topic)?;
+        client.renew_patience();
         // librdkafka would wait in silence for leaders that it cannot reach.
         let ends = offsets::find(client, &layout.chosen(partition.as_slice())?, Point::End)?;
         if ends.values().all(Result::is_err) {
