@@ -120,7 +120,10 @@ impl SettingError {
         Self::Unfit { name: name.chars().take(QUOTED_CHARS).collect(), cause: cause.into() }
     }
 
-    fn bad_value(name: &str, value: &str, expected: String) -> Self {
+    fn bad_value(name: &str, value: &str, mut expected: String) -> Self {
+        if value.trim().starts_with(['"', '\'']) {
+            expected += ", without the quotation marks";
+        }
         let value = if is_secret(name) { HIDDEN } else { value };
         Self::BadValue { name: name.to_owned(), value: value.chars().take(QUOTED_CHARS).collect(), expected }
     }

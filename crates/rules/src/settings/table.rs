@@ -265,6 +265,8 @@ settings! {
     "max.connections.per.ip.overrides" => max_connections_by_host: Vec<(String, i32)> = "", CountsByHost;
     /// New connections in a second; more wait.
     "max.connection.creation.rate" => max_connection_rate: i32 = "2147483647", 1..=INT;
+    /// `false` sets aside those four as they were changed while running, in case they shut everyone out.
+    "semel.stored.connection.limits.enable" => obeys_stored_limits: bool = "true", BOOLEAN;
     /// The largest request.
     "socket.request.max.bytes" => max_request_bytes: i32 = "104857600", 1..=100 << 20;
     /// The kernel's buffer for sending to a client. -1 lets it adapt, which suits distant clients.

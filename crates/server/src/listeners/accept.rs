@@ -40,12 +40,14 @@ async fn accept_on(
     broker: &Arc<Broker>,
     stopping: &watch::Sender<()>,
 ) {
+    let limits = || match broker.settings.obeys_stored_limits {
+        true => broker.engine.view().settings.clone(),
+        false => broker.settings.clone(),
+    };
     loop {
         match socket.accept().await {
             Ok((socket, client)) => {
-                let Some(place) =
-                    gate.admit(client.ip().to_canonical(), || broker.engine.view().settings.clone()).await
-                else {
+                let Some(place) = gate.admit(client.ip().to_canonical(), limits).await else {
                     continue;
                 };
                 let numbered = broker.engine.cluster.new_connection();

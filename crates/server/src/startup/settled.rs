@@ -62,6 +62,9 @@ pub fn log_unused(config: &Config, settings: &Settings, has_peers: bool) {
     {
         tracing::warn!("a node has one data directory, so everything goes to {first:?} and nothing to {spare:?}");
     }
+    if !settings.log_dir.is_empty() && !settings.log_dirs.is_empty() {
+        no_effect("log.dir", "log.dirs is given too".into());
+    }
     for (position, unit) in COARSE_UNITS.iter().enumerate().filter(|(_, unit)| given.contains_key(unit.name)) {
         let finer = COARSE_UNITS[position + 1..].iter().filter(|other| other.stands_for == unit.stands_for);
         if let Some(finer) =

@@ -38,6 +38,9 @@ pub fn gather(variables: &BTreeMap<String, String>, gathered: &mut Gathered) -> 
         let setting_among =
             |pairs: &[(&str, &'static str)]| pairs.iter().find(|pair| pair.0 == rest).map(|pair| pair.1);
         let path = Path::new(SECRETS).join(value);
+        if value.is_empty() && setting_among(&LOCATIONS).or(setting_among(&PASSWORD_FILES)).is_some() {
+            continue;
+        }
         if let Some(name) = setting_among(&LOCATIONS) {
             gathered.set(name, path.to_string_lossy().into(), origin);
         } else if let Some(name) = setting_among(&PASSWORD_FILES) {

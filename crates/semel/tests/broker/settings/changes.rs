@@ -57,6 +57,20 @@ fn limits_on_connections_change() {
 }
 
 #[test]
+fn a_restart_can_set_aside_a_limit_that_shuts_everyone_out() {
+    let mut semel = Semel::start();
+    let limits = ["max.connections.per.ip=0", "max.connections.per.ip.overrides=127.0.0.2:1"];
+    semel.alter_of(BROKER, "", &limits.map(|limit| (SET, limit))).unwrap();
+    semel.kill_and_resume();
+    assert!(semel.try_call(&MetadataRequest::default()).is_none());
+    semel.kill();
+    let aside = ["--set", "semel.stored.connection.limits.enable=false"].map(String::from);
+    let mut process = semel.launcher.spawn_with("127.0.0.1:0", &aside);
+    let client = Client::of_semel(&process.await_address());
+    assert_eq!(client.alter_of(BROKER, "", &limits.map(|limit| (DELETE, limit))), Ok(()));
+}
+
+#[test]
 fn a_refusal_names_its_cause_and_no_secret() {
     let semel = Semel::start();
     let topic = semel.partition().topic;

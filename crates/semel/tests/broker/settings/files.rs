@@ -34,7 +34,9 @@ fn a_file_is_read_however_it_was_saved() {
 
 #[test]
 fn every_default_of_kafkas_is_honoured_or_named_once_in_the_log() {
-    let given = Vec::from_iter(EVERY_DEFAULT.lines().filter(|line| line.contains('=')));
+    // To name this default is to ask for Kerberos.
+    let is_fit = |line: &&str| line.contains('=') && *line != "sasl.enabled.mechanisms=GSSAPI";
+    let given = Vec::from_iter(EVERY_DEFAULT.lines().filter(is_fit));
     let semel = start_on(given.join("\n"));
     let (log, described) = (semel.process.log(), semel.described(BROKER, "1").unwrap());
     for (name, _) in given.iter().filter_map(|line| line.split_once('=')) {
@@ -77,6 +79,7 @@ fn what_kafka_starts_with_is_logged_and_passed_over() {
 fn a_bad_value_is_named_with_its_line() {
     for (text, phrase) in [
         ("# One\n\nnum.partitions=\\\n  many", "server.properties, line 3: num.partitions cannot be \"many\""),
+        ("num.partitions=\"3\"", "2147483647, without the quotation marks"),
         ("\nlisteners=localhost:9092", "line 2: listeners cannot be"),
         ("advertised.listeners=OUTER://outer.example:7", "line 1: advertised.listeners names OUTER"),
         ("num.partitions=5\nsemel.max.partitions=4", "line 2: num.partitions must not be above"),
@@ -109,6 +112,19 @@ fn a_protection_that_cannot_be_given_stops_the_start_and_its_value_stays_secret(
         exit.assert(2, &[&format!("line 1: {name} ")]);
         assert!(!exit.log.contains("hunter2"), "{}", exit.log);
     }
+}
+
+#[test]
+fn a_secret_is_described_without_its_value() {
+    let names =
+        ["ssl.key.password", "listener.name.plaintext.plain.sasl.jaas.config", "zookeeper.ssl.keystore.password"];
+    let semel = start_on(names.map(|name| format!("{name}=hunter2\n")).concat());
+    let described = semel.described(BROKER, "1").unwrap();
+    for name in names {
+        let found = described.iter().find(|one| one.name == name).unwrap();
+        assert_eq!((found.is_sensitive, &found.value, found.config_source), (true, &None, 4), "{name}");
+    }
+    assert!(!format!("{described:?} {}", semel.process.log()).contains("hunter2"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::net::TcpStream;
 
-use wire::messages::metadata::MetadataRequest;
+use wire::messages::{create_topics::CreatableTopic, metadata::MetadataRequest};
 
 use super::{file_of, refusal_of, start_on};
 use crate::support::*;
@@ -66,7 +66,8 @@ fn the_voters_of_three_files_found_one_cluster() {
             advertised(&client),
             nodes.each_ref().map(|(.., ports)| format!("localhost:{}", port_of(&ports[0])))
         );
-        assert_eq!(client.try_create(new_topic(&unique_name(), 1, &[])).unwrap().replication_factor, 3);
+        let topic = CreatableTopic { replication_factor: -1, ..new_topic(&unique_name(), 1, &[]) };
+        assert_eq!(client.try_create(topic).unwrap().replication_factor, 3);
         assert!(!process.log().contains("controller.quorum.voters has no effect"));
     }
 }

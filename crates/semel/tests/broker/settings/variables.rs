@@ -37,7 +37,8 @@ fn a_containers_environment_is_enough() {
         .variable("KAFKA_LISTENER_NAME_TO__HOST_MAX_CONNECTIONS", "11")
         .variable("KAFKA_LISTENER_NAME_TO___PODS_MAX_CONNECTIONS", "12")
         .variable("KAFKA_HEAP_OPTS", "-Xmx1G")
-        .variable("KAFKA_OPTS", "-Dsecret=hunter2")
+        .variable("KAFKA_OPTS", "-Dsecret=hunter2 -Djava.security.auth.login.config=/absent/jaas.conf")
+        .variable("KAFKA_SSL_KEY_CREDENTIALS", "")
         .variable("KAFKA_JMX_PORT", "9101")
         .variable("KAFKA_PORT", "tcp://10.0.0.1:9092")
         .variable("KAFKA_SSL_SERVICE_HOST", "10.0.0.1")
@@ -52,6 +53,7 @@ fn a_containers_environment_is_enough() {
     assert_eq!((known.cluster_id.unwrap().as_str(), known.controller_id), ("MkU3OEVBNTcwNTJENDM2Qk", 7));
     let limit = |listener| client.setting_of(7, &format!("listener.name.{listener}.max.connections"));
     assert_eq!(["to_host", "to-pods"].map(limit), ["11", "12"]);
+    assert_eq!(client.setting_of(7, "semel.jaas.file"), "/absent/jaas.conf");
     assert!(data.join("semel.properties").exists());
     let (log, described) = (process.log(), format!("{:?}", client.described(BROKER, "7")));
     assert!(!log.contains("hunter2") && !described.contains("hunter2") && !log.contains("accepting peers"), "{log}");
