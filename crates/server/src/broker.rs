@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     Config, api::fetch::SessionRoom, denials::Denials, duplicates::Duplicates, embedded::LostAcks, engine::Engine,
-    frames::RequestMemory, listeners::Listener, read_ahead::ReadAhead,
+    frames::RequestMemory, listeners::Listener, read_ahead::ReadAhead, throttles::Throttles,
 };
 
 /// For the records of replies that are not sent yet, beyond what each connection may always have.
@@ -36,6 +36,7 @@ pub struct Broker {
     pub duplicates: Duplicates,
     pub lost_acks: Arc<LostAcks>,
     pub denials: Denials,
+    pub throttles: Throttles,
 }
 
 impl Broker {
@@ -63,6 +64,7 @@ impl Broker {
             lost_acks: Arc::default(),
             duplicates: Duplicates::default(),
             denials: Denials::default(),
+            throttles: Throttles::default(),
             settings,
             given_settings: config.settings.clone(),
         }

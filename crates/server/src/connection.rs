@@ -104,11 +104,15 @@ impl Session {
         }
         loop {
             let (is_idle, has_room) = (self.produces.is_empty(), self.produces.len() < MAX_PENDING_PRODUCES);
+            let next = async {
+                self.peer.mute.over().await;
+                self.frames.next().await
+            };
             tokio::select! {
                 biased;
                 () = async { self.produces[0].settled().await }, if !is_idle => self.answer_produces().await?,
                 _ = &mut stopping => return Err(Close::Ended),
-                frame = self.frames.next(), if has_room => self.handle(frame?.ok_or(Close::Ended)?, &mut stopping).await?,
+                frame = next, if has_room => self.handle(frame?.ok_or(Close::Ended)?, &mut stopping).await?,
                 () = sleep(self.idle_limit), if is_idle => return Err(Close::Ended),
             }
         }

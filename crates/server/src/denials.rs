@@ -6,11 +6,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rules::access::{Operation, Principal, Resource};
+use rules::access::Principal;
 
 const PERIOD: Duration = Duration::from_secs(10);
 const LINES_PER_PERIOD: usize = 100;
-const SHOWN_BYTES: usize = 256;
 
 #[derive(Default)]
 pub struct Denials(Mutex<Period>);
@@ -19,30 +18,13 @@ pub struct Denials(Mutex<Period>);
 struct Period {
     start: Option<Instant>,
     /// A client that retries is logged once, so that it leaves room for the others.
-    logged: Vec<Denial>,
+    logged: Vec<(Principal, IpAddr, String)>,
     left_out: u64,
 }
 
-#[derive(PartialEq)]
-struct Denial {
-    principal: Principal,
-    client: IpAddr,
-    operation: Operation,
-    kind: &'static str,
-    name: String,
-}
-
 impl Denials {
-    pub fn log(&self, principal: &Principal, client: IpAddr, operation: Operation, resource: Resource) {
-        let (kind, name) = match resource {
-            Resource::Topic(name) => ("topic", name),
-            Resource::Group(name) => ("group", name),
-            Resource::TransactionalId(name) => ("transactional id", name),
-            Resource::Cluster => ("cluster", rules::access::CLUSTER_NAME),
-        };
-        let name = &name[..name.floor_char_boundary(SHOWN_BYTES)];
-        let denial = Denial { principal: principal.clone(), client, operation, kind, name: name.into() };
-        let mut period = self.0.lock();
+    pub fn log(&self, principal: &Principal, client: IpAddr, message: String) {
+        let (mut period, denial) = (self.0.lock(), (principal.clone(), client, message));
         if period.start.is_none_or(|start| start.elapsed() >= PERIOD) {
             period.start = Some(Instant::now());
             period.logged.clear();
@@ -51,10 +33,9 @@ impl Denials {
             period.left_out += 1;
             return;
         }
-        period.logged.push(denial);
+        period.logged.push(denial.clone());
         let left_out = Some(std::mem::take(&mut period.left_out)).filter(|count| *count > 0);
         drop(period);
-        let principal = principal.as_str();
-        tracing::warn!(?principal, %client, left_out, "denied {operation:?} on {kind} {name:?}");
+        tracing::warn!(principal = ?principal.as_str(), %client, left_out, "{}", denial.2);
     }
 }

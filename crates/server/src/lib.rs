@@ -27,6 +27,7 @@ mod ready;
 mod serve;
 mod socket;
 mod startup;
+mod throttles;
 mod tls;
 
 pub use config::{Address, Config, Http, Peering, Ports, Seeds};

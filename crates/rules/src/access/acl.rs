@@ -1,5 +1,7 @@
 //! One ACL, and the resources that it can name.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use wire::ErrorCode;
 
@@ -7,6 +9,8 @@ use super::{Host, MAX_TEXT_BYTES, Operation, Operations};
 use crate::Refusal;
 
 pub const CLUSTER_NAME: &str = "kafka-cluster";
+/// Of a name in the log.
+const SHOWN_BYTES: usize = 256;
 
 /// Numbered as in Kafka's protocol, like the two below.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,6 +98,14 @@ impl<'a> Resource<'a> {
             Self::Cluster => (ErrorCode::CLUSTER_AUTHORIZATION_FAILED, "the cluster"),
         };
         Refusal::new(code, format!("Authorization failed: the ACLs do not allow {operation:?} on {what}"))
+    }
+}
+
+/// Safe for a log, whatever the name holds.
+impl fmt::Display for Resource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (resource_type, name) = self.type_and_name();
+        write!(f, "{resource_type:?} {:?}", &name[..name.floor_char_boundary(SHOWN_BYTES)])
     }
 }
 

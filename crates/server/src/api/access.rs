@@ -24,7 +24,7 @@ impl Peer {
         if self.may(operation, resource) {
             return Ok(());
         }
-        self.broker.denials.log(&self.principal, self.address, operation, resource);
+        self.broker.denials.log(&self.principal, self.address, format!("denied {operation:?} on {resource}"));
         Err(resource.refusal(operation))
     }
 

@@ -85,7 +85,7 @@ impl Call<'_> {
     }
 }
 
-/// Like [`gather`], where some were refused before they were asked.
+/// Each id's answer, or what `refused` makes of it if it was denied or is coordinated elsewhere.
 pub async fn gather_allowed<T>(
     asked: Vec<(String, Result<Pending<T>, ErrorCode>)>,
     refused: fn(String, ErrorCode) -> T,
@@ -94,15 +94,6 @@ pub async fn gather_allowed<T>(
     for (id, pending) in asked {
         let answer = async { pending?.await.map_err(|_| ELSEWHERE) };
         answers.push(answer.await.unwrap_or_else(|code| refused(id, code)));
-    }
-    answers
-}
-
-/// Each group's answer, or what `elsewhere` makes of its id.
-pub async fn gather<T>(asked: Vec<(String, Pending<T>)>, elsewhere: fn(String) -> T) -> Vec<T> {
-    let mut answers = Vec::with_capacity(asked.len());
-    for (group_id, pending) in asked {
-        answers.push(pending.await.unwrap_or_else(|_| elsewhere(group_id)));
     }
     answers
 }

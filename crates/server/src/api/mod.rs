@@ -29,6 +29,7 @@ mod quorum;
 mod quotas;
 mod reassignments;
 mod sasl;
+mod throttling;
 mod time_search;
 mod topic_pages;
 mod transaction_states;
@@ -51,7 +52,7 @@ use wire::{DecodeError, Output, Request, RequestHeader, messages};
 
 use crate::{
     Address, broker::Broker, engine::Engine, frames::FrameError, listeners::Listener, login::LoginError,
-    observe::Notebook,
+    observe::Notebook, throttles::Mute,
 };
 
 /// Why a connection ends.
@@ -92,6 +93,7 @@ pub struct Peer {
     /// Keeps a client that goes on sending unfit records from filling the log.
     pub logs_refusal: Once,
     pub fetch_session: fetch::SessionSlot,
+    pub mute: Mute,
     pub notebook: Notebook,
     /// It stands for a user of the web console, whose reads are not a client's traffic.
     pub is_console: bool,
@@ -120,6 +122,7 @@ impl Peer {
             advertised,
             logs_refusal: Once::new(),
             fetch_session: Default::default(),
+            mute: Mute::default(),
             notebook: Default::default(),
             is_console: false,
         }

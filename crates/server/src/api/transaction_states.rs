@@ -22,7 +22,7 @@ use crate::engine::Pending;
 
 impl Call<'_> {
     /// `look` is also told the time.
-    fn look_at_transactions<T: Send + 'static>(
+    pub(super) fn look_at_transactions<T: Send + 'static>(
         &self,
         shard: GroupId,
         look: impl FnOnce(&TransactionCoordinator, i64) -> T + Send + 'static,

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use std::time::Duration;
+
 use node::{Command, Reply, ShardCommand, TransactionRequest};
 use rules::{
     Refusal,
@@ -17,11 +19,14 @@ use super::{
     Call, Close, Serve,
     access::{Operation, Resource},
     controller::Asked,
+    throttling::{Allowance, ProducerName},
 };
 
 const INIT_FIRST_WITH_FENCED: i16 = 4;
 const FIRST_WITH_FENCED: i16 = 2;
 const FIRST_TO_RAISE_EPOCH: i16 = 5;
+/// For a client that is past its rate of producer ids. Its other producers may share the connection.
+const LONGEST_MUTE: Duration = Duration::from_secs(1);
 
 /// What the versions of a request that writes within a transaction understand.
 pub struct WriteVersions {
@@ -53,6 +58,15 @@ impl Call<'_> {
             return Ok(());
         }
         self.peer.authorize(Operation::IdempotentWrite, Resource::Cluster).map_err(|refusal| refusal.code)
+    }
+
+    async fn admit_producer(&self, allowance: Allowance<'_>, transactional_id: Option<&str>) -> Result<(), Duration> {
+        let Some(id) = transactional_id else { return allowance.admit_unnamed() };
+        let is_live = async {
+            let (shard, id) = (self.shard_of(id), id.to_owned());
+            self.look_at_transactions(shard, move |transactions, _| transactions.state().get(&id).is_some()).await.ok()
+        };
+        allowance.admit(ProducerName::TransactionalId(id), is_live).await
     }
 
     /// Asks the coordinator of `id`, and gives a refusal the code that this request's version knows.
@@ -94,8 +108,18 @@ impl Serve for InitProducerIdRequest {
             Some(id) => call.authorize_transaction(id),
             None => call.authorize_idempotence(),
         };
-        if let Err(error_code) = allowed {
-            return Ok(InitProducerIdResponse { error_code, producer_id: -1, producer_epoch: -1, throttle_time_ms: 0 });
+        let refused = |error_code, throttle_time_ms| {
+            Ok(InitProducerIdResponse { error_code, producer_id: -1, producer_epoch: -1, throttle_time_ms })
+        };
+        if let Err(code) = allowed {
+            return refused(code, 0);
+        }
+        let allowance = call.peer.producer_allowance(&call.engine().view());
+        if let Some(allowance) = allowance
+            && let Err(wait) = call.admit_producer(allowance, self.transactional_id.as_deref()).await
+        {
+            // The one code on which every client asks again.
+            return refused(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS, call.peer.mute.extend(wait.min(LONGEST_MUTE)));
         }
         let outcome = match &self.transactional_id {
             _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
@@ -112,6 +136,9 @@ impl Serve for InitProducerIdRequest {
             }
         };
         call.caller().witness().initialized(self.transactional_id.as_deref(), sent, outcome);
+        if let (Some(allowance), Ok(producer)) = (allowance, outcome) {
+            allowance.remember(producer.id);
+        }
         let (error_code, producer_id, producer_epoch) = spread(outcome);
         Ok(InitProducerIdResponse { error_code, producer_id, producer_epoch, throttle_time_ms: 0 })
     }

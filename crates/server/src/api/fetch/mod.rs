@@ -6,7 +6,7 @@ mod session;
 
 use interest::{Interest, Key, Position, Wanted};
 use node::{Fetched, Isolation};
-use rules::Refusal;
+use rules::{Refusal, access::QuotaKey};
 pub use session::{SessionRoom, SessionSlot};
 use store::{Batches, GroupId, ReadFailure, ReadPlan};
 use tokio::time::{Instant, timeout_at};
@@ -42,12 +42,19 @@ impl Serve for FetchRequest {
         };
         let (engine, isolation) = (call.engine(), isolation(self.isolation_level));
         let max_bytes = self.max_bytes.clamp(0, call.broker().settings.max_fetch_bytes) as usize;
+        let allowance =
+            call.peer.byte_allowance(&engine.view(), QuotaKey::FetchedBytesPerSecond, call.header.client_id.as_deref());
+        let allowed_bytes = allowance.map_or(Some(usize::MAX), |allowance| allowance.fetch_bytes());
+        let max_bytes = max_bytes.min(allowed_bytes.unwrap_or(0));
         let min_bytes = (self.min_bytes.max(0) as usize).min(max_bytes.max(1));
         let terms = Terms { isolation, min_bytes, max_bytes, deadline: Instant::now() + millis(self.max_wait_ms) };
         session.interest.update(self, &engine.view());
         let mut wanted = Vec::new();
         let (looks, reads) = loop {
             let looks = look_until_enough(call, &mut session.interest, &mut wanted, &terms).await;
+            if allowed_bytes.is_none() {
+                break (looks, wanted.iter().map(|_| Batches::default()).collect());
+            }
             let max_bytes = reserve_memory(call, available_bytes(&wanted, &looks).max(GUARANTEED_BYTES).min(max_bytes));
             match read(call.broker(), &wanted, &looks, max_bytes).await {
                 Ok(reads) => break (looks, reads),
@@ -58,10 +65,13 @@ impl Serve for FetchRequest {
                 }
             }
         };
+        let throttle_time_ms =
+            allowance.map_or(0, |allowance| allowance.charge(reads.iter().map(|read| read.bytes).sum()));
         let response = response::build(call, &mut session.interest, &wanted, looks, reads, isolation);
         call.count_fetched(&response, isolation);
         Ok(FetchResponse {
             session_id: call.peer.fetch_session.keep(session, &call.broker().fetch_sessions),
+            throttle_time_ms,
             ..response
         })
     }

@@ -1,6 +1,7 @@
 //! Produce. It starts in request order and is answered later, so that several can be in flight.
 
 mod check;
+mod newcomers;
 mod response;
 mod tally;
 
@@ -10,7 +11,7 @@ use bytes::Bytes;
 use check::{Fit, Refused, check};
 use node::{Command, InTransaction, PartitionCommand, Produce, Written};
 use response::{add_leader_hints, partition_response};
-use rules::{Refusal, partition::Appended};
+use rules::{Refusal, access::QuotaKey, partition::Appended};
 use tally::{Sender, Tally};
 use tokio::{
     sync::oneshot::error::TryRecvError,
@@ -57,6 +58,7 @@ pub struct PendingProduce {
     version: i16,
     correlation_id: i32,
     wants_reply: bool,
+    throttle_time_ms: i32,
     deadline: Instant,
     /// Without its records.
     topics: Vec<TopicProduceData>,
@@ -69,8 +71,15 @@ pub struct PendingProduce {
 pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Lease) -> Result<PendingProduce, Close> {
     let (version, bytes) = (header.api_version, body.len());
     let mut request: ProduceRequest = wire::decode_request(version, body)?;
-    let batches = check(peer, version, &mut request).await;
+    let mut batches = check(peer, version, &mut request).await;
     let engine = &peer.broker.engine;
+    let (of_bytes, of_producers) = {
+        let (view, client_id) = (engine.view(), header.client_id.as_deref());
+        (peer.byte_allowance(&view, QuotaKey::ProducedBytesPerSecond, client_id), peer.producer_allowance(&view))
+    };
+    if let Some(allowance) = of_producers {
+        newcomers::hold_back(peer, allowance, &mut batches).await;
+    }
     let id_bytes: usize = batches.iter().flatten().flat_map(|fit| &fit.identified).map(|found| found.ids.bytes()).sum();
     // More than the request's, if a topic's codec has made them grow.
     let batch_bytes: usize = batches.iter().flatten().map(|fit| fit.batch.header.total_bytes()).sum();
@@ -119,6 +128,7 @@ pub async fn start(peer: &Peer, header: &RequestHeader, body: Bytes, lease: Leas
         version,
         correlation_id: header.correlation_id,
         wants_reply: request.acks != 0,
+        throttle_time_ms: of_bytes.map_or(0, |allowance| allowance.charge(bytes)),
         deadline: Instant::now() + millis(request.timeout_ms).max(SHORTEST_TIMEOUT),
         topics: request.topic_data,
         progress: progress.collect(),
@@ -170,7 +180,11 @@ impl PendingProduce {
                 partitions.map(|(data, outcome)| partition_response(data.index, outcome, self.version)).collect();
             TopicProduceResponse { name, topic_id, partition_responses }
         });
-        let mut response = ProduceResponse { responses: responses.collect(), ..Default::default() };
+        let mut response = ProduceResponse {
+            responses: responses.collect(),
+            throttle_time_ms: self.throttle_time_ms,
+            ..Default::default()
+        };
         add_leader_hints(peer, self.version, &mut response);
         wire::encode_response::<ProduceRequest>(self.version, self.correlation_id, &response, output);
         Ok(())
