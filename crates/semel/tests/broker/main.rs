@@ -15,6 +15,7 @@
 //! `differences` goes to that broker as well, and is meant to fail there. The other modules
 //! control the process, so they always run Semel.
 
+mod access;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod compaction;

@@ -1,0 +1,4 @@
+mod administration;
+mod every_api;
+mod hiding;
+mod walk;
