@@ -18,7 +18,7 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub const IDEMPOTENT: (&str, &str) = ("enable.idempotence", "true");
 pub const PLAIN: (&str, &str) = ("enable.idempotence", "false");
 
-fn config(bootstrap: &str) -> ClientConfig {
+pub fn config(bootstrap: &str) -> ClientConfig {
     let mut config = ClientConfig::new();
     config.set("bootstrap.servers", bootstrap).set("reconnect.backoff.max.ms", "100");
     config

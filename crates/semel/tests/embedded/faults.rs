@@ -42,6 +42,8 @@ fn a_crashed_broker_refuses_connections_and_returns_with_its_data() {
     let mut broker = TestBroker::builder().http().start();
     let producer = producer(&broker.bootstrap(), IDEMPOTENT);
     write(&producer, "before");
+    // Whatever the console holds must be let go too.
+    assert!(get(&broker.http().unwrap(), "/api/topics").contains(TOPIC));
     broker.crash();
     for address in [broker.bootstrap(), broker.http().unwrap()] {
         assert_eq!(TcpStream::connect(address).unwrap_err().kind(), ErrorKind::ConnectionRefused);

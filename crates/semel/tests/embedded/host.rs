@@ -2,6 +2,7 @@
 
 use std::{fs, net::TcpStream, process::Command, thread, time::Instant};
 
+use rdkafka::producer::{BaseProducer, Producer};
 use server::TestBroker;
 
 use crate::clients::*;
@@ -36,6 +37,20 @@ fn dropping_it_takes_its_directory_and_its_connections() {
     drop(broker);
     assert!(!directory.exists());
     assert!(!client.peek(&mut [0]).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock));
+}
+
+#[test]
+fn it_can_demand_a_login() {
+    let mut broker = TestBroker::builder()
+        .set("listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT")
+        .set("sasl.enabled.mechanisms", "PLAIN")
+        .set("semel.bootstrap.user", "ada:sesame")
+        .start();
+    broker.restart();
+    let mut config = config(&broker.bootstrap());
+    config.set("security.protocol", "sasl_plaintext").set("sasl.mechanism", "PLAIN");
+    let producer: BaseProducer = config.set("sasl.username", "ada").set("sasl.password", "sesame").create().unwrap();
+    assert_eq!(producer.client().fetch_metadata(None, PATIENCE).unwrap().brokers().len(), 1);
 }
 
 #[test]
