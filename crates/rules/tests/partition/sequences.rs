@@ -115,7 +115,7 @@ fn a_producer_expires_by_the_brokers_clock_and_never_in_a_transaction() {
     assert_eq!(log.expire_producers_at(20 * DAY_MS), [8]);
     log.mark(8, 0, 1, true);
     assert_eq!(log.expire_producers_at(21 * DAY_MS - 1), [8]);
-    assert_eq!(log.expire_producers_at(21 * DAY_MS), []);
+    assert!(log.expire_producers_at(21 * DAY_MS).is_empty());
 }
 
 #[test]
