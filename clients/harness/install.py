@@ -30,7 +30,7 @@ def debian_program(name: str) -> str:
             sys.exit(f"{name} is missing. Install it, for example with `apt-get install {name}`.")
         with alone("apt"):
             run("apt-get", "update", "-qq")
-            run("apt-get", "install", "-qq", "-y", name)
+            run("apt-get", "install", "-qq", "-y", "--no-install-recommends", name)
     return name
 
 
@@ -44,15 +44,19 @@ def go_client() -> Path:
 
 
 def node_client() -> Path:
-    """Returns a copy of the sources, with their packages installed beside them."""
-    sources = [path for path in (PROGRAMS / "node").iterdir() if path.is_file()]
+    return node_package(PROGRAMS / "node")
+
+
+def node_package(folder: Path) -> Path:
+    """Returns a copy of its files, with their packages installed beside them."""
+    sources = [path for path in folder.iterdir() if path.is_file()]
 
     def build(directory: Path) -> None:
         for source in sources:
             shutil.copy(source, directory)
         run("npm", "ci", "--no-audit", "--no-fund", "--loglevel=error", cwd=directory)
 
-    return cached("node", sources, build)
+    return cached(folder.name, sources, build)
 
 
 def java_client(release: str) -> str:
@@ -74,6 +78,7 @@ def kafka_tools() -> str:
 def every_client() -> None:
     python_tools()
     debian_program("kcat")
+    debian_program("chromium")
     go_client()
     node_client()
     java_client("current")

@@ -1,6 +1,7 @@
 """Runs every linter over clients/, bench/, examples/ and deploy/, and fails if any complains."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +60,20 @@ def javascript() -> bool:
     return passes(installed / "node_modules/.bin/eslint", "--max-warnings=0", cwd=installed)
 
 
+def web_console() -> bool:
+    installed = install.node_package(CLIENTS / "console")
+    shutil.rmtree(installed / "source", ignore_errors=True)
+    shutil.copytree(ROOT / "crates/server/console", installed / "source")
+    tools = installed / "node_modules/.bin"
+    return all(
+        [
+            passes(tools / "tsc", cwd=installed),
+            passes(tools / "eslint", "--max-warnings=0", "source", cwd=installed),
+            passes(tools / "prettier", "--check", "--log-level=warn", "source", cwd=installed),
+        ]
+    )
+
+
 def java() -> bool:
     # Compiling is itself a check: any warning fails it.
     install.java_client("current")
@@ -78,10 +93,10 @@ def shell() -> bool:
 
 def lock_files() -> bool:
     """A recorded download address would tie the project to one registry."""
-    return '"resolved"' not in (PROGRAMS / "node" / "package-lock.json").read_text()
+    return all('"resolved"' not in path.read_text() for path in sources("package-lock.json"))
 
 
 if __name__ == "__main__":
-    checks = (python, go, javascript, java, shell, lock_files)
+    checks = (python, go, javascript, web_console, java, shell, lock_files)
     if failed := [check.__name__ for check in checks if not check()]:
         sys.exit(f"lint failed: {', '.join(failed)}")
