@@ -40,7 +40,8 @@ export async function recordsTab(topic, query, session) {
     {},
     COLUMNS.map((title) => h("th", { scope: "col" }, title)),
   );
-  const span = `${count(page.start)} to ${count(page.end - 1)} of ${count(log.start)} to ${count(log.end - 1)}`;
+  const span = (/** @type {Records["log"]} */ { start, end }) => `${count(start)} to ${count(end - 1)}`;
+  const extent = `${where.containing ? "Searched" : "Showing"} offsets ${span(page)}. The partition holds ${span(log)}.`;
   const nothing =
     log.end === log.start
       ? empty(
@@ -69,7 +70,7 @@ export async function recordsTab(topic, query, session) {
           rows.toReversed().map((each) => row(each, context)),
         )
       : nothing,
-    page.end > page.start && faint(where.containing ? "Searched offsets " : "Offsets ", span, ", newest first."),
+    page.end > page.start && faint(extent),
   ];
 }
 

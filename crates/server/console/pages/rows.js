@@ -52,7 +52,7 @@ function record({ offset, fate, time_ms, key, value, message_id, producer }, { o
       h("td", { class: "key" }, brief(key)),
       h("td", { class: "value" }, brief(value)),
       h("td", { class: "key" }, message_id ? brief(message_id) : faint(NONE)),
-      h("td", {}, writer(producer)),
+      h("td", { class: "faint" }, producer?.id ?? NONE),
     ),
     whole && h("tr", { key: `of ${offset}`, class: "details" }, h("td", { colspan: 7 }, details(whole, isHeld))),
   ];
@@ -70,8 +70,8 @@ function marker({ offset, fate, time_ms, producer }) {
       h("span", { class: `badge marker ${FATES[fate][0]}` }, fate === "committed" ? "commit marker" : "abort marker"),
     ),
     h("td", {}, time(time_ms)),
-    h("td", { colspan: 3 }, `Ends the transaction of producer ${producer?.id}`),
-    h("td", {}, writer(producer)),
+    h("td", { colspan: 3 }, fate === "committed" ? "Commits" : "Aborts", " its producer's transaction"),
+    h("td", { class: "faint" }, producer?.id ?? NONE),
   );
 }
 
@@ -95,9 +95,16 @@ function gap({ offset, count: length, cause, duplicate }, { topic }) {
     return [
       h("td", {}, time(time_ms)),
       h("td", { class: "key" }, key === null ? faint("null") : h("code", {}, name(key))),
-      h("td", { class: "value" }, "Repeats ", first, ", sent by ", name(client_id), ` at ${client_host}`),
+      h(
+        "td",
+        { class: "value", title: `Sent by ${client_id} at ${client_host}` },
+        "Repeats ",
+        first,
+        ", sent by ",
+        name(client_id),
+      ),
       h("td", { class: "key" }, h("code", {}, name(id))),
-      h("td", {}, producer_id ?? faint(NONE)),
+      h("td", { class: "faint" }, producer_id ?? NONE),
     ];
   };
   return h(
@@ -107,17 +114,6 @@ function gap({ offset, count: length, cause, duplicate }, { topic }) {
     h("td", {}, badge(tone, label ?? cause)),
     known(),
   );
-}
-
-/** @param {RecordRow["producer"]} producer */
-function writer(producer) {
-  if (!producer) {
-    return faint(NONE);
-  }
-  return [
-    producer.id,
-    faint(` · epoch ${producer.epoch}`, producer.sequence !== null && ` · seq ${producer.sequence}`),
-  ];
 }
 
 /** @param {Shown | null} shown */
@@ -132,7 +128,7 @@ function brief(shown) {
  * @param {RecordRow} record
  * @param {boolean} isHeld
  */
-function details({ fate, key, value, headers, header_count, codec, time_ms }, isHeld) {
+function details({ fate, key, value, headers, header_count, codec, time_ms, producer }, isHeld) {
   const entry = (/** @type {string} */ term, /** @type {Child} */ content) => [h("dt", {}, term), h("dd", {}, content)];
   const header = (/** @type {[Shown, Shown | null]} */ [key, value]) =>
     h("p", {}, brief(key), faint(" = "), brief(value));
@@ -144,6 +140,7 @@ function details({ fate, key, value, headers, header_count, codec, time_ms }, is
     entry("Key", full(key)),
     entry("Value", full(value)),
     entry("Headers", headers.length > 0 ? [headers.map(header), more] : faint("none")),
+    producer && entry("Producer", `${producer.id}, epoch ${producer.epoch}, sequence ${producer.sequence}`),
     entry("Timestamp", time_ms),
     entry("Compression", codec),
   );
@@ -155,7 +152,10 @@ function full(shown) {
     return faint("null");
   }
   const about = [bytes(shown.bytes), shown.is_binary && "in hexadecimal", shown.is_cut && "only the start is shown"];
-  return [h("pre", { tabindex: 0 }, indented(shown.text)), faint(about.filter(Boolean).join(", "))];
+  return [
+    h("pre", { tabindex: 0 }, indented(shown.text)),
+    h("small", { class: "faint" }, about.filter(Boolean).join(", ")),
+  ];
 }
 
 const MAX_DEPTH = 16;
