@@ -42,6 +42,10 @@ impl Serve for DescribeConfigsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DescribeConfigsResponse, Close> {
         let mut results = Vec::new();
         for resource in distinct(self.resources, |resource| (resource.resource_type, resource.resource_name.clone())) {
+            if let Some(observations) = call.observations_for(&resource).await {
+                results.push(observations);
+                continue;
+            }
             let DescribeConfigsResource { resource_type, resource_name, configuration_keys } = resource;
             let (error_code, error_message, mut configs) = match of_resource(call, resource_type, &resource_name) {
                 Ok(configs) => (ErrorCode::NONE, None, configs),
