@@ -1,12 +1,10 @@
 """Kafka's own command-line tools, all run in one JVM, and readers of what they print."""
 
-import contextlib
-import functools
 import re
 import subprocess
 import threading
 from base64 import b64decode, b64encode
-from dataclasses import dataclass
+from typing import Self
 
 from harness import install
 from libraries import PATIENCE_SECONDS, java
@@ -36,37 +34,23 @@ CLASSES = {
 }
 
 
-@functools.cache
-def _jvm() -> subprocess.Popen[bytes]:
-    """It ends with this process, which holds its stdin."""
-    command = java(install.kafka_tools(), "Tools")
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-
-def _exchange(words: list[str]) -> list[bytes]:
-    jvm = _jvm()
-    assert jvm.stdin
-    assert jvm.stdout
-    watchdog = threading.Timer(PATIENCE_SECONDS, jvm.kill)
-    watchdog.start()
-    try:
-        with contextlib.suppress(BrokenPipeError):
-            jvm.stdin.write(b" ".join(b64encode(word.encode()) for word in words) + b"\n")
-            jvm.stdin.flush()
-        reply = jvm.stdout.readline()
-    finally:
-        watchdog.cancel()
-    if not reply:
-        _jvm.cache_clear()
-        raise TimeoutError(f"{words[1:]} hung, or ended the JVM")
-    return reply.rstrip(b"\n").split(b" ")
-
-
-@dataclass(frozen=True)
 class Tools:
-    """A command is a tool's name and its arguments, separated by spaces."""
+    """A command is a tool's name and its arguments, separated by spaces.
 
-    bootstrap: str
+    Leave its `with` block before the broker's, since some tools never close their client.
+    """
+
+    def __init__(self, bootstrap: str) -> None:
+        self._bootstrap = bootstrap
+        command = java(install.kafka_tools(), "Tools")
+        self._jvm = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._jvm.kill()
+        self._jvm.communicate()
 
     def __call__(self, command: str, stdin: str = "") -> str:
         """Returns stdout, of a command that must succeed."""
@@ -83,11 +67,24 @@ class Tools:
     def attempt(self, command: str, stdin: str = "") -> tuple[int, str, str]:
         name, *words = command.split()
         # Only this one takes the address after its subcommand.
-        words.insert(int(name == "cluster"), f"--bootstrap-server={self.bootstrap}")
-        status, out, err = _exchange([stdin, f"org.apache.kafka.tools.{CLASSES[name]}", *words])
+        words.insert(int(name == "cluster"), f"--bootstrap-server={self._bootstrap}")
+        main_class = f"org.apache.kafka.tools.{CLASSES[name]}"
+        status, out, err = self._exchange([stdin, main_class, *words])
         printed = b64decode(out).decode(), b64decode(err).decode()
         print(f"$ {command}", *printed, sep="\n")
         return int(status), *printed
+
+    def _exchange(self, words: list[str]) -> list[bytes]:
+        assert self._jvm.stdin
+        assert self._jvm.stdout
+        self._jvm.stdin.write(b" ".join(b64encode(word.encode()) for word in words) + b"\n")
+        self._jvm.stdin.flush()
+        watchdog = threading.Timer(PATIENCE_SECONDS, self._jvm.kill)
+        watchdog.start()
+        reply = self._jvm.stdout.readline()
+        watchdog.cancel()
+        assert reply, f"{words[1:]} hung, or ended the JVM"
+        return reply.rstrip(b"\n").split(b" ")
 
 
 def table(text: str, *columns: str) -> list[tuple[str, ...]]:
