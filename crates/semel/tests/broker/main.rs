@@ -19,6 +19,7 @@ mod access;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod compaction;
+mod compatibility;
 mod conformance;
 mod deduplication;
 mod differences;
