@@ -187,6 +187,11 @@ impl Host {
     fn log_start(&self, Broker { engine, cluster_id, .. }: &Broker, journal_entries: usize) {
         let view = engine.view();
         let (topics, partitions) = (view.topics().count(), view.catalog.partition_count());
+        if self.settings.authorizer.is_none() && view.catalog.access().acls.count() > 0 {
+            tracing::warn!(
+                "the stored ACLs have no effect, and all is allowed, since authorizer.class.name is not set"
+            );
+        }
         let (directory, elapsed) = (&self.config.data_dir, self.started.elapsed());
         tracing::info!(?directory, cluster = cluster_id, topics, partitions, journal_entries, ?elapsed, "recovered");
         for Listener { name, protocol, bound, .. } in self.listeners.iter().map(Arc::as_ref) {

@@ -21,6 +21,12 @@ fn acls_and_quotas_survive_crashes_from_the_journal_and_from_a_checkpoint() {
         assert_eq!(quota_count(&scene.root), 1);
         scene.semel().flush_journal();
     }
+
+    let semel = scene.semel();
+    semel.kill();
+    let mut unguarded = semel.launcher.spawn_with("127.0.0.1:0", &["--set".into(), "authorizer.class.name=".into()]);
+    unguarded.await_address();
+    assert!(unguarded.log().contains("the stored ACLs have no effect"));
 }
 
 #[cfg(target_os = "linux")]

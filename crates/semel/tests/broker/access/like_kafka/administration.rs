@@ -42,6 +42,7 @@ fn a_denial_wins_and_hosts_and_prefixes_narrow() {
     scene.root.create_acls(&[allow("*", Write, Topic, topic), denied(allow("ANONYMOUS", All, Topic, topic))]).unwrap();
     eventually("everybody may write", || scene.user.produce(&partition, batch(&["a"])).is_ok());
     scene.root.append(&partition, &["a super user is never denied"]);
+    scene.root.delete_acls(&DescribeAclsRequest { resource_name_filter: Some(topic.clone()), ..any_acl() }).unwrap();
 }
 
 #[test]
@@ -54,8 +55,7 @@ fn a_producer_id_takes_a_topic_that_is_not_denied_again() {
         (vec![prefixed("pay"), denied(prefixed("pa"))], false),
         (vec![scene.allow(Write, Topic, "pay"), denied(scene.allow(All, Topic, "*"))], false),
     ] {
-        // Other tests leave topics that everybody may write to.
-        scene.grant(&[&acls[..], &[denied(prefixed("test-"))]].concat());
+        scene.grant(&acls);
         assert_eq!(scene.user.init_producer(None, -1, Producer::NONE).is_ok(), gets_id, "{acls:?}");
     }
 }
