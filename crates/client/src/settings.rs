@@ -49,6 +49,8 @@ pub struct Settings {
 impl Settings {
     /// `bootstrap` is `HOST:PORT[,...]`.
     pub fn new(bootstrap: &str) -> Self {
+        // Started by librdkafka, OpenSSL would free its state at exit, and crash the threads that still use it.
+        openssl::init();
         Self { values: BTreeMap::from([(BOOTSTRAP.into(), bootstrap.into())]) }
     }
 

@@ -5,7 +5,7 @@ use std::{thread, time::Duration};
 use wire::messages::{api_versions::ApiVersionsRequest, unregister_broker::UnregisterBrokerRequest};
 
 use super::status::{describe_cluster, partitions};
-use crate::{Client, Error};
+use crate::{Client, Error, doctor::observations};
 
 /// Outlasts the wait for a node that has fallen silent.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -18,6 +18,7 @@ pub fn remove_node(client: &mut Client, node: i32, mut tell: impl FnMut(&str)) -
     // The node that leaves stops when it is done, and may be the one that was reached. So another is kept at hand.
     let mut others = client.endpoints()?.into_iter().filter(|other| other.id != node);
     others.any(|other| client.call_node(other.id, &ApiVersionsRequest::default()).is_ok());
+    refuse_to_strand(client, node)?;
     let accepted = client.call(&UnregisterBrokerRequest { broker_id: node })?;
     Error::unless_none(accepted.error_code, &accepted.error_message)?;
     tell(&format!("Draining node {node}. That goes on if this command is interrupted."));
@@ -37,6 +38,17 @@ pub fn remove_node(client: &mut Client, node: i32, mut tell: impl FnMut(&str)) -
         thread::sleep(POLL);
     }
     tell(&format!("Node {node} is removed."));
+    Ok(())
+}
+
+/// Kafka takes the same request, but only forgets the node.
+fn refuse_to_strand(client: &mut Client, node: i32) -> Result<(), Error> {
+    let is_kafka =
+        client.endpoints()?.iter().find_map(|any| observations(client, any).ok()).is_some_and(|seen| seen.is_none());
+    if is_kafka && left_on(client, node)?.is_some_and(|left| left.replicas > 0) {
+        let cause = format!("node {node} holds replicas, and this cluster would not move them. Reassign them first");
+        return Err(Error::Impossible(cause));
+    }
     Ok(())
 }
 

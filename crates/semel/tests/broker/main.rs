@@ -18,6 +18,7 @@
 mod access;
 #[cfg(target_os = "linux")]
 mod cluster;
+mod commands;
 mod compaction;
 mod compatibility;
 mod conformance;

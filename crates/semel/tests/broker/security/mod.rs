@@ -1,5 +1,6 @@
 //! TLS, SASL, users, and who may be a node. Each broker has a plain listener too, for setting the scene.
 
+mod commands;
 #[cfg(target_os = "linux")]
 mod nodes;
 mod refusals;
