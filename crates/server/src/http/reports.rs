@@ -75,14 +75,15 @@ async fn session(Extension(peer): Extension<Arc<Peer>>) -> Json<Value> {
 fn activity(client: &mut Client) -> Result<Vec<Value>, Error> {
     let mut nodes = Vec::new();
     for endpoint in client.endpoints()? {
-        match doctor::observations(client, &endpoint).map(Option::unwrap_or_default) {
-            Ok(Observations { node_id, uptime_ms, disk, totals, open_transactions, .. }) => nodes.push(json!({
+        match doctor::observations(client, &endpoint) {
+            Ok(Some(Observations { node_id, uptime_ms, disk, totals, open_transactions, .. })) => nodes.push(json!({
                 "node_id": node_id,
                 "uptime_ms": uptime_ms,
                 "disk": disk,
                 "totals": totals,
                 "open_transactions": open_transactions,
             })),
+            Ok(None) => {}
             Err(error) if error.may_pass() => {}
             Err(error) => return Err(error),
         }

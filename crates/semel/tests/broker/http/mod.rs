@@ -1,5 +1,7 @@
 //! The HTTP port.
 
 mod duplicates;
+mod guards;
 mod health;
 mod port;
+mod records;

@@ -1,6 +1,7 @@
 //! TLS, SASL, users, and who may be a node. Each broker has a plain listener too, for setting the scene.
 
 mod commands;
+mod https;
 #[cfg(target_os = "linux")]
 mod nodes;
 mod refusals;
