@@ -25,6 +25,7 @@ impl Peer {
             return Ok(());
         }
         self.broker.denials.log(&self.principal, self.address, format!("denied {operation:?} on {resource}"));
+        self.broker.engine.observer.counts.denials.add(1);
         Err(resource.refusal(operation))
     }
 

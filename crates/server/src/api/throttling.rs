@@ -57,7 +57,12 @@ impl Peer {
 impl Allowance<'_> {
     /// Mutes the connection for as long as the caller is over its rate, and returns that as `throttle_time_ms`.
     pub fn charge(self, bytes: usize) -> i32 {
-        self.peer.mute.extend(self.peer.broker.throttles.charge(self.account, self.rate, bytes as u64))
+        let Peer { broker, mute, .. } = self.peer;
+        let throttle_time_ms = mute.extend(broker.throttles.charge(self.account, self.rate, bytes as u64));
+        if throttle_time_ms > 0 {
+            broker.engine.observer.counts.throttled.add(1);
+        }
+        throttle_time_ms
     }
 
     /// The most that a fetch should return. A connection that has sat out a mute has its turn even if others have run
@@ -98,6 +103,7 @@ impl Allowance<'_> {
                 self.rate.amount
             );
             broker.denials.log(principal, *address, message);
+            broker.engine.observer.counts.held_back_producers.add(1);
         })
     }
 

@@ -88,6 +88,10 @@ pub(super) const METRICS: &[Metric] = &[
         "Connections of Kafka clients that were accepted."),
     metric(Counter, "semel_authentication_failures", &[], |all| count(all.counts().failed_logins.get()),
         "Connections of Kafka clients that were closed for a failed TLS handshake or login."),
+    metric(Counter, "semel_authorization_failures", &[], |all| count(all.counts().denials.get()),
+        "Times that the ACLs refused a caller something that it named."),
+    metric(Counter, "semel_throttled_requests", &["quota"], throttled,
+        "Requests that met a quota: of `bytes` a second, or of new `producer_ids`."),
     metric(Gauge, "semel_start_time_seconds", &[], |all| seconds(all.engine.observer.started_ms),
         "When the counters were last at zero, as a Unix time."),
 ];
@@ -135,6 +139,10 @@ fn duplicates(all: &Reading) -> Vec<Series<'_>> {
 fn transactions(all: &Reading) -> Vec<Series<'_>> {
     let node::Counters { commits, aborts, timeouts, .. } = all.counters();
     each([("commit", commits.get()), ("abort", aborts.get()), ("timeout", timeouts.get())])
+}
+
+fn throttled(all: &Reading) -> Vec<Series<'_>> {
+    each([("bytes", all.counts().throttled.get()), ("producer_ids", all.counts().held_back_producers.get())])
 }
 
 fn lags(all: &Reading) -> Vec<Series<'_>> {

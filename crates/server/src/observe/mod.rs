@@ -52,6 +52,9 @@ pub struct Counts {
     pub takeovers: Counter,
     pub fenced: Counter,
     pub failed_logins: Counter,
+    pub denials: Counter,
+    pub throttled: Counter,
+    pub held_back_producers: Counter,
     pub connections_opened: Counter,
     connections_closed: Counter,
 }
