@@ -14,7 +14,10 @@ pub const UNSUPPORTED: &[Unsupported] = &[
         broker_entries: "alter.config.policy.class.name client.quota.callback.class create.topic.policy.class.name \
             principal.builder.class=org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder \
             sasl.client.callback.handler.class sasl.login.callback.handler.class sasl.login.class \
-            sasl.server.callback.handler.class security.providers \
+            sasl.server.callback.handler.class=\
+                org.apache.kafka.common.security.plain.internals.PlainServerCallbackHandler|\
+                org.apache.kafka.common.security.scram.internals.ScramServerCallbackHandler \
+            security.providers \
             ssl.engine.factory.class=org.apache.kafka.common.security.ssl.DefaultSslEngineFactory \
             ssl.keymanager.algorithm=SunX509|PKIX|NewSunX509 ssl.provider=SunJSSE \
             ssl.secure.random.implementation=SHA1PRNG|NativePRNG|NativePRNGNonBlocking|DRBG \

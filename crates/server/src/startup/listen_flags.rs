@@ -2,13 +2,14 @@
 //!
 //! They move the first listener for clients. It keeps its name, and with that its protocol and its certificate.
 
-use rules::settings::{DEFAULT_LISTENER, Endpoint, Given, Scope, SettingError, Settings};
+use rules::settings::{Endpoint, Given, Scope, SettingError, Settings};
 
 use super::gathered::{Gathered, Origin};
 use crate::Address;
 
 const LISTENERS: &str = "listeners";
 const ADVERTISED: &str = "advertised.listeners";
+const KAFKAS_LISTENERS: &str = "PLAINTEXT://:9092";
 
 pub fn apply(
     gathered: &mut Gathered,
@@ -17,12 +18,16 @@ pub fn apply(
 ) -> Result<(), SettingError> {
     let is_for_kafka = |name: &&str| gathered.values.contains_key(*name) && !gathered.is_from_flag(name);
     if !gathered.values.contains_key(LISTENERS) && [ADVERTISED, "process.roles"].iter().any(is_for_kafka) {
-        gathered.values.insert(LISTENERS.into(), format!("{DEFAULT_LISTENER}://:9092"));
+        gathered.values.insert(LISTENERS.into(), KAFKAS_LISTENERS.into());
     }
     let names = [LISTENERS, ADVERTISED, "controller.listener.names"];
     let given = Given::from_iter(gathered.values.clone().into_iter().filter(|(name, _)| names.contains(&&**name)));
     let settings = Settings::default().with(Scope::Broker, &given)?;
     let (mut listeners, mut advertised) = (settings.listeners.clone(), settings.advertised_listeners.clone());
+    if let Some(origin) = implying_listeners(gathered).filter(|_| listen.is_none() && !advertised.is_empty()) {
+        listeners = Vec::from_iter(advertised.iter().map(|one| Endpoint { host: String::new(), ..one.clone() }));
+        gathered.set(LISTENERS, joined(&listeners), origin);
+    }
     let Some(first) = listeners.iter_mut().find(|one| !settings.is_controller_listener(&one.listener)) else {
         return Ok(());
     };
@@ -52,6 +57,15 @@ pub fn apply(
         gathered.set(LISTENERS, joined(&listeners), origin);
     }
     Ok(())
+}
+
+/// Kafka's image listens on every interface at the ports that its variable advertises, unless it is given listeners.
+/// A file that only repeats Kafka's default, as that of Semel's image does, gives none.
+fn implying_listeners(gathered: &Gathered) -> Option<Origin> {
+    let is_default = matches!(gathered.origin(LISTENERS), None | Some(Origin::File { .. }))
+        && gathered.values.get(LISTENERS).is_some_and(|listeners| listeners.trim() == KAFKAS_LISTENERS);
+    let is_images = |origin: &&Origin| matches!(origin, Origin::Variable(name) if name == "KAFKA_ADVERTISED_LISTENERS");
+    gathered.origin(ADVERTISED).filter(is_images).filter(|_| is_default).cloned()
 }
 
 fn joined(endpoints: &[Endpoint]) -> String {

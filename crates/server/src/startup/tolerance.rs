@@ -65,8 +65,13 @@ fn why_passed_over(name: &str, value: &str, origin: &Origin) -> Result<Option<St
     let is_name = name.contains('.') && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
     match origin {
         _ if is_name && is_about_security(name) => {
-            let nearest = nearest(name, Scope::Broker);
-            let cause = format!("is not known, and may be meant as a protection. Remove it. The nearest is {nearest}");
+            let hint = match origin {
+                Origin::Variable(_) if name.starts_with("listener.name.") => {
+                    "In a variable, an underscore in a listener's name is written twice".into()
+                }
+                _ => format!("The nearest is {}", nearest(name, Scope::Broker)),
+            };
+            let cause = format!("is not known, and may be meant as a protection. Correct it or remove it. {hint}");
             Err(SettingError::unfit(name, cause))
         }
         Origin::File { .. } if is_name => {

@@ -1,4 +1,4 @@
-//! The variables of Kafka's official container image.
+//! The variables of Kafka's official container image, and of Bitnami's.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -9,6 +9,10 @@ use super::{
 use crate::Error;
 
 const PREFIX: &str = "KAFKA_";
+/// Bitnami's, for the same settings. It beats the plain one.
+const LONG_PREFIX: &str = "KAFKA_CFG_";
+/// Bitnami's that are not named after their settings.
+const RENAMED: [(&str, &str); 2] = [("KRAFT_CLUSTER_ID", "semel.cluster.id"), ("TLS_CLIENT_AUTH", "ssl.client.auth")];
 const JAAS_OPTION: &str = "-Djava.security.auth.login.config=";
 /// Where the image looks for the files that some variables name.
 const SECRETS: &str = "/etc/kafka/secrets";
@@ -21,9 +25,11 @@ const PASSWORD_FILES: [(&str, &str); 3] = [
 ];
 
 pub fn gather(variables: &BTreeMap<String, String>, gathered: &mut Gathered) -> Result<(), Error> {
+    let mut variables = Vec::from_iter(variables);
+    variables.sort_by_key(|(variable, _)| variable.starts_with(LONG_PREFIX));
     for (variable, value) in variables {
         let origin = Origin::Variable(variable.clone());
-        let rest = variable.strip_prefix(PREFIX);
+        let rest = variable.strip_prefix(LONG_PREFIX).or(variable.strip_prefix(PREFIX));
         if rest.unwrap_or(variable) == "CLUSTER_ID" {
             gathered.set("semel.cluster.id", value.clone(), origin);
             continue;
@@ -32,7 +38,7 @@ pub fn gather(variables: &BTreeMap<String, String>, gathered: &mut Gathered) -> 
             && let Some(path) =
                 value.split_whitespace().filter_map(|option| option.strip_prefix(JAAS_OPTION)).next_back()
         {
-            gathered.set("semel.jaas.file", path.trim_matches(['"', '\'']).into(), origin.clone());
+            gathered.set("semel.jaas.file", jaas_path(path).into(), origin.clone());
         }
         let Some(rest) = rest.filter(|rest| !is_for_the_jvm(rest) && !is_a_service_link(rest, value)) else { continue };
         let setting_among =
@@ -49,10 +55,17 @@ pub fn gather(variables: &BTreeMap<String, String>, gathered: &mut Gathered) -> 
             let password = read_text(&path).map_err(|cause| Gathered::fault(&origin, name, unreadable(cause)))?;
             gathered.set(name, password, origin);
         } else {
-            gathered.set(&setting_of(rest), value.clone(), origin);
+            let name = setting_among(&RENAMED).map_or_else(|| setting_of(rest), String::from);
+            gathered.set(&name, value.clone(), origin);
         }
     }
     Ok(())
+}
+
+/// Java also takes a second `=`, which shuts out other files, and a `file:` URL.
+fn jaas_path(given: &str) -> &str {
+    let path = given.trim_start_matches('=').trim_matches(['"', '\'']);
+    path.strip_prefix("file://").or(path.strip_prefix("file:")).unwrap_or(path)
 }
 
 /// One underscore is a dot, two are an underscore, and three are a dash.

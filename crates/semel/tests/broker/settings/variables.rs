@@ -1,5 +1,6 @@
 //! The variables of Kafka's container image, and which source beats which.
 
+use server::{Config, Startup};
 use wire::messages::metadata::MetadataRequest;
 
 use super::{file_of, through};
@@ -59,11 +60,70 @@ fn a_containers_environment_is_enough() {
     assert!(!log.contains("hunter2") && !described.contains("hunter2") && !log.contains("accepting peers"), "{log}");
 }
 
+/// What a start would go on with. Nothing is opened.
+fn resolved(startup: Startup, variables: &[(&str, &str)]) -> Config {
+    let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    Startup { variables, ..startup }.resolve().unwrap().0
+}
+
+#[test]
+fn advertised_listeners_imply_the_listeners_as_in_kafkas_image() {
+    let advertised = ("KAFKA_ADVERTISED_LISTENERS", "PLAINTEXT://broker:29092,TO_HOST://localhost:9092");
+    let listeners = |startup, variables: &[_]| resolved(startup, variables).settings["listeners"].clone();
+    let launcher = Launcher::new();
+    let on_file = |contents: &str| Startup { file: Some(file_of(&launcher, contents).into()), ..Startup::default() };
+    for startup in [Startup::default(), on_file(include_str!("../../../../../deploy/container.properties"))] {
+        assert_eq!(listeners(startup, &[advertised]), "PLAINTEXT://:29092,TO_HOST://:9092");
+    }
+
+    // Whatever says where to listen still does, and only that variable implies anything.
+    assert_eq!(listeners(on_file("listeners=PLAINTEXT://127.0.0.1:7"), &[advertised]), "PLAINTEXT://127.0.0.1:7");
+    let flagged = Startup { listen: Some("127.0.0.1:7".parse().unwrap()), ..Startup::default() };
+    assert_eq!(listeners(flagged, &[advertised]), "PLAINTEXT://127.0.0.1:7");
+    let default = "PLAINTEXT://:9092";
+    assert_eq!(listeners(Startup::default(), &[advertised, ("KAFKA_LISTENERS", default)]), default);
+    assert_eq!(listeners(Startup::default(), &[("KAFKA_CFG_ADVERTISED_LISTENERS", advertised.1)]), default);
+    assert_eq!(listeners(on_file("advertised.listeners=PLAINTEXT://outer.example:7"), &[]), default);
+}
+
+#[test]
+fn bitnamis_names_count_too() {
+    let launcher = Launcher::new()
+        .variable("KAFKA_KRAFT_CLUSTER_ID", "abcdefghijklmnopqrstuv")
+        .variable("KAFKA_TLS_CLIENT_AUTH", "required")
+        .variable("KAFKA_CFG_NODE_ID", "0")
+        .variable("KAFKA_CFG_LISTENER_SECURITY_PROTOCOL_MAP", "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT")
+        .variable("KAFKA_CFG_NUM_PARTITIONS", "4")
+        .variable("KAFKA_NUM_PARTITIONS", "5");
+    let semel = launcher.start();
+    let names = ["semel.cluster.id", "ssl.client.auth", "num.partitions"];
+    assert_eq!(names.map(|name| semel.setting_of(0, name)), ["abcdefghijklmnopqrstuv", "required", "4"]);
+}
+
+#[test]
+fn the_jaas_file_is_named_in_any_of_javas_ways() {
+    for given in ["/etc/jaas", "=/etc/jaas", "\"/etc/jaas\"", "file:/etc/jaas", "=file:///etc/jaas"] {
+        let options = format!("-Xss1m -Djava.security.auth.login.config={given}");
+        assert_eq!(resolved(Startup::default(), &[("KAFKA_OPTS", &options)]).settings["semel.jaas.file"], "/etc/jaas");
+    }
+}
+
+#[test]
+fn naming_kafkas_own_login_handlers_asks_for_nothing() {
+    let handler = "KAFKA_LISTENER_NAME_PLAINTEXT_PLAIN_SASL_SERVER_CALLBACK_HANDLER_CLASS";
+    for class in ["plain.internals.PlainServerCallbackHandler", "scram.internals.ScramServerCallbackHandler"] {
+        let semel = Launcher::new().variable(handler, format!("org.apache.kafka.common.security.{class}")).start();
+        assert!(semel.process.log().contains("callback.handler.class has no effect"), "{}", semel.process.log());
+    }
+}
+
 #[test]
 fn a_bad_value_is_named_with_its_variable_or_flag() {
     for (variable, value, phrase) in [
         ("KAFKA_NUM_PARTITIONS", "many", "the variable KAFKA_NUM_PARTITIONS: num.partitions cannot be \"many\""),
-        ("KAFKA_CFG_AUTHORIZER_CLASS_NAME", "any", "cfg.authorizer.class.name is not known"),
+        ("KAFKA_CFG_AUTHORIZER_CLASS_NAME", "any", "KAFKA_CFG_AUTHORIZER_CLASS_NAME: authorizer.class.name cannot be"),
+        ("KAFKA_AUTHORIZER_CLASS", "any", "Correct it or remove it. The nearest is authorizer.class.name"),
+        ("KAFKA_LISTENER_NAME_SASL_SSL_SSL_CLIENT_AUTH", "required", "in a listener's name is written twice"),
         (
             "KAFKA_SSL_KEY_CREDENTIALS",
             "absent",
