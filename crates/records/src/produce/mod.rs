@@ -36,6 +36,7 @@ const TRANSACTION_PATIENCE: Duration = Duration::from_secs(30);
 /// For acknowledgements, and for an abort, once the command is to end anyway.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
 const MAX_UNREAD: usize = 100_000;
+const DELIVERY_TIMEOUT: &str = "delivery.timeout.ms";
 const TRANSACTIONAL_ID: &str = "transactional.id";
 
 pub struct Plan {
@@ -53,7 +54,7 @@ pub fn configure(settings: &mut Settings) -> Result<(), SettingError> {
     preferred.into_iter().for_each(|(name, value)| settings.prefer(name, value));
     // In a transaction it follows the transaction's timeout.
     if settings.get(TRANSACTIONAL_ID).is_none() {
-        settings.prefer("delivery.timeout.ms", "30000");
+        settings.prefer(DELIVERY_TIMEOUT, "30000");
     }
     Ok(())
 }
@@ -70,19 +71,29 @@ pub fn run(
     let destination = Destination::learn(client, &topic, partition)?;
     settings.prefer("partitioner", destination.partitioner);
     settings.prefer("message.max.bytes", &destination.max_bytes.to_string());
-    let context = Context::default();
+    let (patience, context) = (take_patience(&mut settings)?, Context::default());
     context.0.lock().looks_for_duplicates = destination.deduplicates == Some(true);
     let producer = settings.config().create_with_context(context);
     let producer = producer.map_err(|error| Error::Usage(settings.redact(&error.to_string())))?;
     hasten(&producer, &topic);
     let lines = shape.read(input, destination.max_bytes);
-    let mut writer = Writer { client, producer, topic, partition, destination, stop, tell, has_noted_ids: false };
+    let mut writer =
+        Writer { client, producer, patience, topic, partition, destination, stop, tell, has_noted_ids: false };
     match settings.get(TRANSACTIONAL_ID) {
         Some(id) => writer.transact(&lines).map_err(|cause| format!("transaction {id:?}: {cause}")),
         None => writer.write_all(&lines).map_err(|cause| format!("{cause}. {}", writer.summary(false))),
     }
     .map_err(|cause| Error::Failed(settings.redact(&cause)))?;
     Ok(writer.summary(settings.get(TRANSACTIONAL_ID).is_some()))
+}
+
+/// When a record times out in librdkafka, it raises its epoch and sends the later ones again, which may be stored
+/// already. So outside a transaction it waits for ever, and the command keeps the time.
+fn take_patience(settings: &mut Settings) -> Result<Option<Duration>, Error> {
+    let (None, Some(given)) = (settings.get(TRANSACTIONAL_ID), settings.get(DELIVERY_TIMEOUT)) else { return Ok(None) };
+    let ms = given.parse().map_err(|_| Error::Usage(format!("give {DELIVERY_TIMEOUT} in decimal digits")))?;
+    settings.set(DELIVERY_TIMEOUT, "0").map_err(|error| Error::Usage(error.to_string()))?;
+    Ok((ms > 0).then(|| Duration::from_millis(ms)))
 }
 
 /// librdkafka asks for a producer id when metadata arrives from a node that it has learned of, or else after 500 ms.
@@ -100,6 +111,8 @@ fn too_large(max_bytes: usize) -> String {
 struct Writer<'a, Tell> {
     client: &'a mut Client,
     producer: BaseProducer<Context>,
+    /// For each acknowledgement.
+    patience: Option<Duration>,
     topic: String,
     partition: Option<i32>,
     destination: Destination,
@@ -118,6 +131,11 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
             Ok(Err(KafkaError::Transaction(error))) if error.is_retriable() => {
                 return Err(format!("it is not known whether it committed: {error}. See `semel txn describe`"));
             }
+            // A retry of a commit that has succeeded is fenced too, once another producer has the id.
+            Ok(Err(KafkaError::Transaction(error))) if error.is_fatal() => {
+                let cause = self.explain(&KafkaError::Transaction(error));
+                return Err(format!("{cause}. Nothing was committed, unless the answer to an earlier try was lost"));
+            }
             Ok(Err(error)) => self.explain(&error),
             Err(cause) => cause,
         };
@@ -129,8 +147,8 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
     fn write_all(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
         let sent = self.send_all(lines);
         let mut stopped_at = None;
-        while self.producer.in_flight_count() > 0 {
-            self.producer.poll(STEP);
+        while self.producer.in_flight_count() > 0 && !self.producer.context().0.lock().has_given_up {
+            self.poll(STEP);
             if self.stop.load(Relaxed) && stopped_at.get_or_insert_with(Instant::now).elapsed() > STOP_PATIENCE {
                 return Err("interrupted, with records on their way that may be stored too".into());
             }
@@ -142,7 +160,7 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
     fn send_all(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
         while !self.stop.load(Relaxed) {
             let line = lines.recv_timeout(IDLE);
-            self.producer.poll(Duration::ZERO);
+            self.poll(Duration::ZERO);
             self.check_receipts()?;
             if line.is_err() || self.producer.context().0.lock().unread_count >= MAX_UNREAD {
                 self.look_for_duplicates();
@@ -168,6 +186,9 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
             (self.tell)(&format!("note: {} does not deduplicate, so ids drop nothing. On Semel: {cure}", self.topic));
             self.has_noted_ids = true;
         }
+        if record.timestamp_ms == Some(0) {
+            return Err("timestamp_ms cannot be 0, which librdkafka takes for now. Give 1, or leave it out".into());
+        }
         self.destination.fit(&mut record)?;
         let add = |headers: OwnedHeaders, (key, value): &(String, Option<Vec<u8>>)| {
             headers.insert(Header { key, value: value.as_ref() })
@@ -188,10 +209,22 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
             if !will_have_room {
                 return Err(self.explain(&error));
             }
-            self.producer.poll(STEP);
+            self.poll(STEP);
+            self.check_receipts()?;
             unsent = returned;
         }
+        self.producer.context().0.lock().deadlines.extend(self.patience.map(|time| (line, Instant::now() + time)));
         Ok(())
+    }
+
+    fn poll(&self, timeout: Duration) {
+        self.producer.poll(timeout);
+        let receipts = &self.producer.context().0;
+        if receipts.lock().overdue_line().is_some() {
+            // Its acknowledgement may have come, and wait behind others.
+            self.producer.poll(IDLE);
+            receipts.lock().give_up_if_overdue();
+        }
     }
 
     fn check_receipts(&self) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! What became of the records that were sent.
 
-use std::{collections::BTreeMap, mem};
+use std::{collections::BTreeMap, mem, time::Instant};
 
 use admin::{Client, FORBIDDEN, TopicPartition, gaps_among, words::count};
 use parking_lot::Mutex;
@@ -27,6 +27,9 @@ pub struct Receipts {
     unread: BTreeMap<i32, BTreeMap<i64, usize>>,
     pub unread_count: usize,
     is_uncertain: bool,
+    /// When each line that is on its way is given up, if ever.
+    pub deadlines: BTreeMap<usize, Instant>,
+    pub has_given_up: bool,
     /// The first line that failed.
     pub failure: Option<(usize, KafkaError)>,
 }
@@ -38,17 +41,32 @@ impl ProducerContext for Context {
 
     fn delivery(&self, result: &DeliveryResult, line: usize) {
         let mut receipts = self.0.lock();
+        receipts.deadlines.remove(&line);
         match result {
             Ok(message) => receipts.acknowledge(line, message.partition(), message.offset()),
-            Err((error, _)) if receipts.failure.as_ref().is_none_or(|(first, _)| line < *first) => {
-                receipts.failure = Some((line, error.clone()));
-            }
-            Err(_) => {}
+            Err((error, _)) => receipts.fail(line, error.clone()),
         }
     }
 }
 
 impl Receipts {
+    pub fn overdue_line(&self) -> Option<usize> {
+        self.deadlines.first_key_value().filter(|(_, deadline)| **deadline <= Instant::now()).map(|(line, _)| *line)
+    }
+
+    pub fn give_up_if_overdue(&mut self) {
+        if let Some(line) = self.overdue_line() {
+            self.has_given_up = true;
+            self.fail(line, KafkaError::MessageProduction(RDKafkaErrorCode::MessageTimedOut));
+        }
+    }
+
+    fn fail(&mut self, line: usize, error: KafkaError) {
+        if self.failure.as_ref().is_none_or(|(first, _)| line < *first) {
+            self.failure = Some((line, error));
+        }
+    }
+
     fn acknowledge(&mut self, line: usize, partition: i32, offset: i64) {
         self.acknowledged += 1;
         self.latest = (partition, offset);
@@ -102,7 +120,9 @@ pub fn explain(error: &KafkaError, max_bytes: usize) -> String {
             "the broker refused its batch. A compacted topic needs keys. One that deduplicates needs a single id \
              of 1 to 1024 bytes, and no --partition that the key does not belong in"
         }
-        Some(MessageTimedOut) => "no acknowledgement came, though it may be stored. See `semel cluster status`",
+        Some(MessageTimedOut) => {
+            "no acknowledgement came, though it may be stored, and later lines too. See `semel cluster status`"
+        }
         Some(TopicAuthorizationFailed | ClusterAuthorizationFailed | TransactionalIdAuthorizationFailed) => FORBIDDEN,
         Some(Fenced | ProducerFenced | InvalidProducerEpoch) => {
             "it timed out, was aborted, or another producer took its id"

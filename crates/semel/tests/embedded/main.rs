@@ -3,4 +3,5 @@
 mod clients;
 mod faults;
 mod host;
+mod produce_command;
 mod ready_line;
