@@ -23,6 +23,8 @@ pub struct Broker {
     pub node_id: NodeId,
     /// As Kafka writes it.
     pub cluster_id: String,
+    /// For the salts of users who do not exist. Random, and the same on every node.
+    pub decoy_seed: [u8; 16],
     pub listeners: Vec<Arc<Listener>>,
     /// Absolute, as clients are told it.
     pub data_dir: String,
@@ -55,6 +57,7 @@ impl Broker {
                 .cluster_id
                 .clone()
                 .unwrap_or_else(|| BASE64_URL_SAFE_NO_PAD.encode(identity.cluster_id)),
+            decoy_seed: identity.cluster_id.into_bytes(),
             listeners,
             data_dir: data_dir.to_string_lossy().into(),
             request_memory: RequestMemory::new(&settings),

@@ -38,10 +38,12 @@ impl Credential {
         given.stored_key.ct_eq(&self.stored_key).into()
     }
 
-    /// For a user who does not exist. It looks like this one and costs as much, is the same on every node
-    /// and every time, and accepts nothing.
-    pub fn decoy_for(&self, user: &str) -> Self {
-        let noise = (0..).flat_map(|block| self.hash.hmac(&self.server_key, &format!("decoy {block} {user}")));
+    /// For a user who does not exist. It looks like this one and costs as much, is the same for the same `seed`,
+    /// and accepts nothing.
+    ///
+    /// Anyone is told its salt. So that must owe nothing to a key, or guesses at a password could be tested against it.
+    pub fn decoy_for(&self, user: &str, seed: &[u8]) -> Self {
+        let noise = (0..).flat_map(|block| self.hash.hmac(seed, &format!("decoy {block} {user}")));
         let is_text = self.salt.iter().all(|byte| BASE_36.contains(byte));
         let salt = noise.map(|byte| if is_text { BASE_36[usize::from(byte) % BASE_36.len()] } else { byte });
         let nothing = vec![0; self.hash.output_bytes()];

@@ -5,6 +5,7 @@
 mod configs;
 mod error;
 mod identity;
+mod limits;
 mod material;
 mod pem;
 mod pkcs12;

@@ -5,7 +5,7 @@ use std::{env, path::PathBuf, sync::Arc};
 use rustls::{RootCertStore, pki_types::CertificateDer};
 use x509_cert::{Certificate, Version, der::Decode, ext::pkix::BasicConstraints};
 
-use super::{Error, Material, Problem};
+use super::{Error, Material, Problem, limits::may_issue};
 
 const SYSTEM_FILES: [&str; 4] = [
     "/etc/ssl/certs/ca-certificates.crt",
@@ -53,7 +53,7 @@ fn is_authority(der: &CertificateDer<'_>) -> bool {
     Certificate::from_der(der).is_ok_and(|certificate| {
         let facts = certificate.tbs_certificate();
         match facts.get_extension::<BasicConstraints>() {
-            Ok(Some((_, constraints))) => constraints.ca,
+            Ok(Some((_, constraints))) => constraints.ca && may_issue(der),
             _ => facts.version() == Version::V1 && facts.subject() == facts.issuer(),
         }
     })

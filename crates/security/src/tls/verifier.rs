@@ -2,11 +2,12 @@
 //!
 //! rustls does, but for three things that Java accepts and Kafka's users rely on: a certificate that is itself
 //! in the trust store, one of version 1, and a host that is named only as the common name.
+//! As in Java, a key serves only for what its certificate allows.
 
 use std::sync::Arc;
 
 use rustls::{
-    CertificateError, DigitallySignedStruct, DistinguishedName, Error, SignatureScheme,
+    CertificateError, DigitallySignedStruct, DistinguishedName, Error, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
@@ -28,6 +29,7 @@ use x509_cert::{
 
 use super::{
     Trust,
+    limits::{may_issue, may_issue_any_name, may_sign},
     protocols::provider,
     signatures::{is_issued_by, signs_tls12},
     subject::common_name,
@@ -66,7 +68,8 @@ impl Verifier {
         let Ok(certificate) = Certificate::from_der(der) else { return by_rustls() };
         if self.trust.listed.iter().all(|listed| listed[..] != der[..]) {
             if certificate.tbs_certificate().version() != Version::V1 {
-                return by_rustls();
+                by_rustls()?;
+                return if may_sign(der) { Ok(()) } else { Err(CertificateError::InvalidPurpose.into()) };
             }
             if !is_issued_by(&certificate, &self.trust.authorities, &self.algorithms) {
                 return Err(CertificateError::UnknownIssuer.into());
@@ -78,6 +81,19 @@ impl Verifier {
             now if now > validity.not_after.to_unix_duration().as_secs() => Err(CertificateError::Expired.into()),
             _ => Ok(()),
         }
+    }
+
+    fn judge_server(&self, der: &CertificateDer<'_>, chain: &Chain, roots: &RootCertStore, now: UnixTime) -> Verdict {
+        self.judge(der, now, || {
+            let parsed = ParsedCertificate::try_from(der)?;
+            verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, self.algorithms.all)
+        })
+    }
+
+    /// rustls holds no common name against an authority's limits on names, so it counts only where there are none.
+    fn vouches_for_common_name(&self, der: &CertificateDer<'_>, chain: &Chain, now: UnixTime) -> bool {
+        let free = self.trust.authorities.roots.iter().filter(|root| root.name_constraints.is_none());
+        self.judge_server(der, &those_that(may_issue_any_name, chain), &free.cloned().collect(), now).is_ok()
     }
 
     fn check_tls12(&self, message: &[u8], der: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Signed {
@@ -98,8 +114,13 @@ impl Verifier {
     }
 }
 
+type Chain<'a> = [CertificateDer<'a>];
 type Verdict = Result<(), Error>;
 type Signed = Result<HandshakeSignatureValid, Error>;
+
+fn those_that<'a>(fit: fn(&CertificateDer<'_>) -> bool, chain: &Chain<'a>) -> Vec<CertificateDer<'a>> {
+    chain.iter().filter(|der| fit(der)).cloned().collect()
+}
 
 fn key_of_version_1(der: &CertificateDer<'_>) -> Option<SubjectPublicKeyInfo> {
     let certificate = Certificate::from_der(der).ok()?;
@@ -107,11 +128,12 @@ fn key_of_version_1(der: &CertificateDer<'_>) -> Option<SubjectPublicKeyInfo> {
     (facts.version() == Version::V1).then(|| facts.subject_public_key_info().clone())
 }
 
-fn check_host(der: &CertificateDer<'_>, host: &ServerName<'_>) -> Verdict {
+fn check_host(der: &CertificateDer<'_>, host: &ServerName<'_>, believes_common_name: impl Fn() -> bool) -> Verdict {
     if let (ServerName::DnsName(host), Ok(certificate)) = (host, Certificate::from_der(der))
         && let Ok(others) = certificate.tbs_certificate().get_extension::<SubjectAltName>()
         && others.is_none_or(|(_, names)| !names.0.iter().any(|name| matches!(name, GeneralName::DnsName(_))))
         && common_name(certificate.tbs_certificate().subject()).is_some_and(|name| names_host(&name, host.as_ref()))
+        && believes_common_name()
     {
         return Ok(());
     }
@@ -134,12 +156,9 @@ impl ServerCertVerifier for Verifier {
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        self.judge(der, now, || {
-            let (parsed, roots) = (ParsedCertificate::try_from(der)?, &self.trust.authorities);
-            verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all)
-        })?;
+        self.judge_server(der, &those_that(may_issue, intermediates), &self.trust.authorities, now)?;
         if self.checks_host {
-            check_host(der, host)?;
+            check_host(der, host, || self.vouches_for_common_name(der, intermediates, now))?;
         }
         Ok(ServerCertVerified::assertion())
     }
@@ -174,7 +193,7 @@ impl ClientCertVerifier for Verifier {
     ) -> Result<ClientCertVerified, Error> {
         self.judge(der, now, || {
             let verifier = self.of_clients.as_ref().ok_or(CertificateError::UnknownIssuer)?;
-            verifier.verify_client_cert(der, intermediates, now).map(drop)
+            verifier.verify_client_cert(der, &those_that(may_issue, intermediates), now).map(drop)
         })?;
         Ok(ClientCertVerified::assertion())
     }

@@ -135,6 +135,48 @@ fn the_common_name_counts_as_a_host_only_without_other_names() {
 }
 
 #[test]
+fn a_common_name_does_not_get_round_an_authoritys_limits() {
+    const LIMITED: &str = "nameConstraints=critical,permitted;DNS:shop.example";
+    let (shop, protocols) = (Workshop::new(), Protocols::default());
+    shop.self_signed("root", "/CN=root", &format!("-addext '{LIMITED}'"));
+    shop.issue("middle", "/CN=middle", "ca", &format!("basicConstraints=CA:TRUE\n{LIMITED}"), 1);
+    shop.issue("free", "/CN=free", "ca", "basicConstraints=CA:TRUE", 1);
+    shop.run("cat ca.crt root.crt > both.crt");
+    for (issuer, fits) in [("root", false), ("middle", false), ("free", true)] {
+        shop.issue("broker", "/CN=broker.example", issuer, "extendedKeyUsage=serverAuth", 1);
+        shop.run(&format!("cat {issuer}.crt >> broker.crt"));
+        let [checked, unchecked] = [HostCheck::On, HostCheck::Off].map(|check| {
+            let server = server_config(&shop.identity("broker"), ClientAuth::None, &protocols);
+            shake(client_config(&shop.trust("both"), None, check, &protocols), server).is_ok()
+        });
+        assert_eq!((checked, unchecked), (fits, true), "{issuer}");
+    }
+}
+
+#[test]
+fn a_key_serves_only_for_what_its_certificate_allows() {
+    let shop = Workshop::new();
+    for (of_issuer, of_holder, refusal) in [
+        ("keyCertSign", "digitalSignature", None),
+        ("keyCertSign", "keyEncipherment", Some("InvalidPurpose")),
+        ("cRLSign", "digitalSignature", Some("UnknownIssuer")),
+    ] {
+        shop.issue("broker", "/CN=broker", "ca", FOR_HOST, 1);
+        shop.issue("middle", "/CN=middle", "ca", &format!("basicConstraints=CA:TRUE\nkeyUsage={of_issuer}"), 1);
+        shop.issue("ada", "/CN=ada", "middle", &format!("{FOR_HOST}\nkeyUsage={of_holder}"), 1);
+        shop.run("cat middle.crt >> ada.crt");
+        let as_client = ["ca", "middle"].map(|trusted| visit(&shop, Some("ada"), trusted));
+        shop.run("cp ada.crt broker.crt; cp ada.key broker.key");
+        for outcome in as_client.into_iter().chain([visit(&shop, Some("ca"), "ca")]) {
+            match refusal {
+                Some(cause) => assert_refused(outcome, &[cause]),
+                None => assert!(outcome.is_ok(), "{outcome:?}"),
+            }
+        }
+    }
+}
+
+#[test]
 fn only_what_is_asked_for_is_offered() {
     let shop = Workshop::new();
     let list = |names: &str| Vec::from_iter(names.split_whitespace().map(String::from));

@@ -19,7 +19,7 @@ fn each_side_needs_the_password() {
     for credential in Hash::ALL.map(|hash| stored(hash, 4096)) {
         assert_eq!(log_in("sesame", credential.clone()), Ok(()));
         assert_eq!(log_in("barley", credential.clone()), Err(Error::WrongCredentials));
-        assert_eq!(log_in("sesame", credential.decoy_for(USER)), Err(Error::WrongCredentials));
+        assert_eq!(log_in("sesame", credential.decoy_for(USER, b"seed")), Err(Error::WrongCredentials));
         assert!(credential.accepts("sesame") && !credential.accepts("barley"));
         assert_eq!(log_in("sesame", Credential { server_key: vec![1], ..credential }), Err(Error::UnprovenServer));
     }
@@ -39,7 +39,8 @@ fn a_proof_is_good_for_its_own_challenge_only() {
 #[test]
 fn a_decoy_is_steady_and_looks_like_a_user() {
     let real = stored(Hash::Sha256, 5000);
-    let [ada, again, bob] = ["ada", "ada", "bob"].map(|user| real.decoy_for(user));
+    let [ada, again, bob] = ["ada", "ada", "bob"].map(|user| real.decoy_for(user, b"seed"));
+    assert_ne!(ada.salt, real.decoy_for("ada", b"other").salt);
     assert!(ada.salt == again.salt && ada.salt != bob.salt && ada.salt.iter().all(u8::is_ascii_alphanumeric));
     assert_eq!((ada.salt.len(), ada.iterations), (real.salt.len(), 5000));
 }

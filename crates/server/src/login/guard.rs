@@ -1,13 +1,18 @@
 //! What one listener demands of its clients.
 
-use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    io,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use rules::{
     access::Principal,
     settings::{ClientCertificate, Prefixed, Secret, SecurityProtocol, Settings},
 };
 use security::{
-    sasl::{Credential, DEFAULT_ITERATIONS, Mechanism, new_salt},
+    sasl::{Credential, Mechanism},
     tls::PrincipalRules,
 };
 use tokio::{net::TcpStream, time::timeout};
@@ -38,8 +43,8 @@ pub(super) struct Offer {
     pub mechanism: Mechanism,
     /// How long a login lasts, if not for ever.
     pub lifetime: Option<Duration>,
-    /// That of `semel.bootstrap.user`, for SCRAM.
-    pub bootstrap: Option<Credential>,
+    /// That of `semel.bootstrap.user`, for SCRAM. Made at the first login.
+    pub bootstrap: OnceLock<Credential>,
 }
 
 impl Guard {
@@ -98,13 +103,8 @@ impl Guard {
 
 impl Offer {
     fn new(mechanism: Mechanism, settings: &Settings) -> Self {
-        let bootstrap = match (mechanism, &settings.bootstrap_user) {
-            (Mechanism::Scram(hash), Some((_, password))) => {
-                Some(Credential::from_password(hash, new_salt(), DEFAULT_ITERATIONS, password.expose()))
-            }
-            _ => None,
-        };
-        Self { mechanism, lifetime: (settings.reauth_ms > 0).then(|| millis(settings.reauth_ms)), bootstrap }
+        let lifetime = (settings.reauth_ms > 0).then(|| millis(settings.reauth_ms));
+        Self { mechanism, lifetime, bootstrap: OnceLock::new() }
     }
 }
 

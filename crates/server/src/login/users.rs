@@ -63,7 +63,7 @@ pub(super) async fn verify_password(
     }
     let stored = Vec::from_iter(Hash::ALL.into_iter().filter_map(|hash| stored(users, user, hash)));
     let exists = !known.is_empty() || !stored.is_empty();
-    let candidates = if stored.is_empty() { vec![decoy(users, None, user, Hash::Sha256)] } else { stored };
+    let candidates = if stored.is_empty() { vec![decoy(broker, users, user, Hash::Sha256)] } else { stored };
     let (turn, password) = (DERIVING.acquire().await, password.to_owned());
     let checked = spawn_blocking(move || {
         let _until_done = turn;
@@ -77,9 +77,17 @@ pub(super) fn credential(broker: &Broker, offer: &Offer, user: &str, hash: Hash)
     let view = broker.engine.view();
     let users = view.catalog.users();
     // Made for every user, or the time would tell.
-    let decoy = decoy(users, offer.bootstrap.as_ref(), user, hash);
-    let bootstrap = || bootstrap_password(broker, users, user).and(offer.bootstrap.clone());
-    stored(users, user, hash).or_else(bootstrap).ok_or(decoy)
+    let (decoy, bootstrap) = (decoy(broker, users, user, hash), bootstrap_credential(broker, offer, hash));
+    stored(users, user, hash).or_else(|| bootstrap_password(broker, users, user).and(bootstrap.cloned())).ok_or(decoy)
+}
+
+/// Its salt is as steady as a decoy's, or a restart would tell the two apart.
+fn bootstrap_credential<'a>(broker: &Broker, offer: &'a Offer, hash: Hash) -> Option<&'a Credential> {
+    let (name, password) = broker.settings.bootstrap_user.as_ref()?;
+    Some(offer.bootstrap.get_or_init(|| {
+        let Credential { salt, iterations, .. } = Credential::blank(hash).decoy_for(name, &broker.decoy_seed);
+        Credential::from_password(hash, salt, iterations, password.expose())
+    }))
 }
 
 pub(super) fn refusal(mechanism: Mechanism, existing_user: Option<&str>) -> LoginError {
@@ -96,9 +104,9 @@ fn stored(users: &Users, user: &str, hash: Hash) -> Option<Credential> {
     users.keys(user, stored_hash(hash)).map(|keys| credential_of(keys, hash))
 }
 
-fn decoy(users: &Users, bootstrap: Option<&Credential>, user: &str, hash: Hash) -> Credential {
+fn decoy(broker: &Broker, users: &Users, user: &str, hash: Hash) -> Credential {
     let model = users.with_hash(stored_hash(hash)).next().map(|(_, keys)| credential_of(keys, hash));
-    model.or(bootstrap.cloned()).unwrap_or_else(|| Credential::blank(hash)).decoy_for(user)
+    model.unwrap_or_else(|| Credential::blank(hash)).decoy_for(user, &broker.decoy_seed)
 }
 
 fn credential_of(keys: &ScramKeys, hash: Hash) -> Credential {

@@ -75,7 +75,13 @@ impl PeerTrust {
         let is_listed =
             |subject: &String| self.subjects.iter().any(|listed| listed == subject || listed == ANY_SUBJECT);
         match subject {
-            Some(subject) if is_listed(&subject) || subject == tls.subject() => Ok(socket),
+            Some(subject) if is_listed(&subject) => Ok(socket),
+            // Some authorities leave every subject empty, a client's too.
+            Some(subject) if subject.is_empty() => {
+                let cause = "its certificate has an empty subject. Give nodes certificates with a common name";
+                Err(io::Error::new(InvalidData, cause))
+            }
+            Some(subject) if subject == tls.subject() => Ok(socket),
             other => {
                 let subject = other.unwrap_or_default();
                 let cause = format!("its certificate's subject, {subject:?}, is not in semel.peer.principals");

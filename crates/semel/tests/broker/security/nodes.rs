@@ -92,6 +92,17 @@ fn a_clients_certificate_from_the_same_authority_does_not_make_a_node() {
 }
 
 #[test]
+fn two_empty_subjects_are_not_the_same() {
+    let authority = Authority::new();
+    ["node", "client"].iter().for_each(|name| authority.issue(name, "/"));
+    let (mut node, mut outsider) = (certified(1, &authority, "node", ""), certified(2, &authority, "client", "*"));
+    node.spawn_with(&[]).await_address();
+    outsider.spawn_with(&["--join", &node.peer_port.address]);
+    node.await_log("its certificate has an empty subject");
+    assert_eq!(node.client().call(&MetadataRequest::default()).brokers.len(), 1);
+}
+
+#[test]
 fn the_peer_port_has_settings_of_its_own_under_either_name() {
     let authority = Authority::new();
     let as_controller = ["controller.listener.names=CONTROLLER", "listener.security.protocol.map=CONTROLLER:SSL"];

@@ -45,18 +45,19 @@ fn a_wrong_password_and_an_unknown_user_get_the_same_late_answer() {
 }
 
 #[test]
-fn an_unknown_user_has_a_salt_that_outlasts_a_restart() {
-    let mut broker = start(|launcher| launcher);
+fn an_unknown_user_has_a_salt_that_outlasts_a_restart_and_owes_nothing_to_a_password() {
+    let mut broker = start(|launcher| launcher.set("semel.bootstrap.user=root:barley"));
     let salt_of = |broker: &Semel, user| {
         let client = connect(broker);
         client.choose_mechanism(SCRAM).unwrap();
         let challenge = client.send_token(sasl::Client::start(SCRAM, user, "any").1).auth_bytes;
         str::from_utf8(&challenge).unwrap().split_once(",s=").unwrap().1.to_owned()
     };
-    let [real, first, second] = ["ada", "bob", "eve"].map(|user| salt_of(&broker, user));
+    let [real, first, second, bootstrap] = ["ada", "bob", "eve", "root"].map(|user| salt_of(&broker, user));
     assert!(real.len() == first.len() && first != second, "{real} {first} {second}");
+    broker.add_user("ada", "millet");
     broker.kill_and_resume();
-    assert_eq!(salt_of(&broker, "bob"), first);
+    assert_eq!([salt_of(&broker, "bob"), salt_of(&broker, "root")], [first, bootstrap]);
 }
 
 #[test]
