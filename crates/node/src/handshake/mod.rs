@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 /// Of hellos, answers and packets alike. Nodes that differ in it never talk.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;
 
 /// Peer addresses by node id, as `--peers` gives them.
 pub type PeerList = std::collections::BTreeMap<NodeId, String>;

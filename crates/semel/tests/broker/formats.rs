@@ -8,9 +8,9 @@ use std::process::Command;
 
 use wire::messages::list_groups::ListGroupsRequest;
 
-use crate::{compaction, deduplication::numbered, support::*};
+use crate::{access, compaction, deduplication::numbered, support::*};
 
-const FORMATS: [&str; 3] = ["1", "2", "3"];
+const FORMATS: [&str; 4] = ["1", "2", "3", "4"];
 /// The same is stored twice. The first has reached segments and checkpoints, and the second has not.
 const PLACES: [&str; 2] = ["moved", "journal"];
 const PRODUCER: Producer = Producer { id: 7, epoch: 0 };
@@ -40,7 +40,7 @@ fn partition_named(semel: &Semel, topic: &str) -> Partition {
 #[test]
 #[ignore = "writes into the source tree"]
 fn make_a_sample() {
-    let mut semel = compaction::launcher().start();
+    let mut semel = access::guarded(compaction::launcher()).start();
     let eager = ["cleanup.policy=compact", "min.cleanable.dirty.ratio=0", "segment.ms=20"];
     let compacted = semel.create(new_topic("compacted", 1, &eager));
     for record in ["a=1", "b=1", "a=2", "end=1"] {
@@ -84,6 +84,7 @@ fn assert_ids_are_known(semel: &Semel, place: &str) {
 
 fn store_everything(semel: &Semel, place: &str) {
     store_ids(semel, place);
+    access::stored::store(semel, place);
     let partition = semel.create(new_topic(place, 1, &["retention.ms=-1"]));
     semel.produce(&partition, PRODUCER.batch(0, &["deleted", "plain"])).unwrap();
     semel.delete_records(&partition, 1).unwrap();
@@ -107,7 +108,7 @@ fn store_everything(semel: &Semel, place: &str) {
 #[test]
 fn every_format_opens_whole() {
     for format in FORMATS {
-        let launcher = Launcher::new();
+        let launcher = access::guarded(Launcher::new());
         copy(&sample(format), &launcher.data());
         let semel = launcher.start();
         assert_eq!(format_of(&semel), FORMATS[FORMATS.len() - 1]);
@@ -115,6 +116,9 @@ fn every_format_opens_whole() {
         for place in PLACES {
             if format >= "3" {
                 assert_ids_are_known(&semel, place);
+            }
+            if format >= "4" {
+                access::stored::assert_stored(&semel, place);
             }
             let partition = partition_named(&semel, place);
             eventually("the open transaction has timed out", || semel.stable_offset(&partition) == 8);

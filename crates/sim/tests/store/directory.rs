@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use semel_sim::disk::{Fault, SimDisk};
-use store::{Access, Error, Identity, Store};
+use store::{Access, Error, FORMAT_VERSION, Identity, Store};
 
 use crate::owner::{History, IDENTITY, JOURNAL_BYTES, Owner};
 
@@ -48,7 +48,7 @@ fn format_1_is_upgraded_when_it_opens() {
     let check = |disk: &SimDisk| {
         open(disk).unwrap().assert_intact(&history);
         disk.lose_power();
-        assert!(disk.read(IDENTITY_FILE).starts_with(b"format.version=3\n"));
+        assert!(disk.read(IDENTITY_FILE).starts_with(format!("format.version={FORMAT_VERSION}\n").as_bytes()));
     };
     at_every_crash(&disk, |disk| open(disk).map(drop), check);
 }

@@ -8,6 +8,7 @@ mod enforcement;
 mod like_kafka;
 mod producer_ids;
 mod rates;
+pub mod stored;
 
 use std::env;
 
@@ -52,7 +53,7 @@ enum Kind {
 
 use {Kind::*, Operation::*};
 
-fn guarded(launcher: Launcher) -> Launcher {
+pub fn guarded(launcher: Launcher) -> Launcher {
     launcher
         .set(AUTHORIZER)
         .set("super.users=User:root; User:ANONYMOUS")

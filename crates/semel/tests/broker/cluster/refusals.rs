@@ -102,7 +102,7 @@ fn another_protocol_version_is_refused_in_both_directions() {
     caller.write_all(&preamble(999, 2)).unwrap();
     let mut reply = Vec::new();
     caller.read_to_end(&mut reply).unwrap();
-    assert!(reply.starts_with(&preamble(1, 1)));
+    assert!(reply.starts_with(&preamble(2, 1)));
 
     // It dials again if it has waited too long.
     eventually("the node stops", || {
