@@ -24,10 +24,8 @@ struct Gap {
 }
 
 impl Gap {
-    fn precedes(&self, batch: &BatchHeader, now_ms: i64) -> bool {
-        now_ms - self.at_ms < LIFETIME_MS
-            && batch.producer_epoch == self.epoch
-            && Sequence(batch.base_sequence).is_after(self.first)
+    fn precedes(&self, batch: &BatchHeader) -> bool {
+        batch.producer_epoch == self.epoch && Sequence(batch.base_sequence).is_after(self.first)
     }
 }
 
@@ -35,9 +33,15 @@ impl Gap {
 pub struct Gaps {
     /// By the partition's group and the producer.
     gaps: BTreeMap<(u64, ProducerId), Gap>,
+    unread_until_ms: i64,
 }
 
 impl Gaps {
+    /// Notes that the connection is left unread. The batches behind a gap wait that long, so it does not age meanwhile.
+    pub fn muted(&mut self, until_ms: i64) {
+        self.unread_until_ms = self.unread_until_ms.max(until_ms);
+    }
+
     /// Notes a refused batch, and what those behind it are told.
     pub fn refused(&mut self, group: u64, batch: &BatchHeader, refusal: &Refusal, now_ms: i64) {
         if batch.producer_id < 0 || self.behind_in(group, batch, now_ms).is_some() {
@@ -72,6 +76,7 @@ impl Gaps {
 
     fn behind_in(&self, group: u64, batch: &BatchHeader, now_ms: i64) -> Option<Refusal> {
         let gap = self.gaps.get(&(group, batch.producer_id))?;
-        gap.precedes(batch, now_ms).then(|| gap.refusal.clone())
+        let is_alive = now_ms - gap.at_ms.max(self.unread_until_ms) < LIFETIME_MS;
+        (is_alive && gap.precedes(batch)).then(|| gap.refusal.clone())
     }
 }

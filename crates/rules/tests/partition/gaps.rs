@@ -47,6 +47,14 @@ fn a_gap_belongs_to_one_partition_and_lasts_half_a_minute() {
 }
 
 #[test]
+fn a_gap_does_not_age_while_its_connection_is_muted() {
+    let (mut gaps, next) = (after_refusing(&[batch(0, 5, 1)]), batch(0, 6, 1).build().header);
+    gaps.muted(100_000);
+    gaps.muted(50_000);
+    assert_eq!([129_999, 130_000].map(|now| gaps.behind(GROUP, &next, now)), [Some(not_leader()), None]);
+}
+
+#[test]
 fn a_gap_closes_when_anything_but_an_earlier_batch_is_stored() {
     for (stored, stays_open) in [(batch(0, 4, 1), true), (batch(0, 5, 1), false), (batch(1, 0, 1), false)] {
         let mut gaps = after_refusing(&[batch(0, 5, 1)]);

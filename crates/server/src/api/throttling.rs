@@ -9,6 +9,7 @@ use rules::{
 };
 
 use super::Peer;
+use crate::clock::now_ms;
 
 const SECOND_MS: u64 = 1000;
 const HOUR_MS: u64 = 3_600_000;
@@ -29,6 +30,15 @@ pub enum ProducerName<'a> {
 }
 
 impl Peer {
+    /// Leaves its requests unread for a time, and returns that as `throttle_time_ms`.
+    pub(super) fn hold_off(&self, time: Duration) -> i32 {
+        let throttle_time_ms = self.mute.extend(time);
+        if throttle_time_ms > 0 {
+            self.connection.gaps().muted(now_ms() + i64::from(throttle_time_ms));
+        }
+        throttle_time_ms
+    }
+
     pub(super) fn byte_allowance(&self, view: &View, key: QuotaKey, client_id: Option<&str>) -> Option<Allowance<'_>> {
         let client_id = client_id.unwrap_or_default();
         let quota = view.catalog.access().quotas.find(key, &self.principal, client_id).filter(|_| !self.is_console)?;
@@ -57,8 +67,8 @@ impl Peer {
 impl Allowance<'_> {
     /// Mutes the connection for as long as the caller is over its rate, and returns that as `throttle_time_ms`.
     pub fn charge(self, bytes: usize) -> i32 {
-        let Peer { broker, mute, .. } = self.peer;
-        let throttle_time_ms = mute.extend(broker.throttles.charge(self.account, self.rate, bytes as u64));
+        let broker = &self.peer.broker;
+        let throttle_time_ms = self.peer.hold_off(broker.throttles.charge(self.account, self.rate, bytes as u64));
         if throttle_time_ms > 0 {
             broker.engine.observer.counts.throttled.add(1);
         }

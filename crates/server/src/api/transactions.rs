@@ -119,7 +119,7 @@ impl Serve for InitProducerIdRequest {
             && let Err(wait) = call.admit_producer(allowance, self.transactional_id.as_deref()).await
         {
             // The one code on which every client asks again.
-            return refused(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS, call.peer.mute.extend(wait.min(LONGEST_MUTE)));
+            return refused(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS, call.peer.hold_off(wait.min(LONGEST_MUTE)));
         }
         let outcome = match &self.transactional_id {
             _ if sent.is_some() != (self.producer_epoch != -1) => Err(ErrorCode::INVALID_REQUEST),
