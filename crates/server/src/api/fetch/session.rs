@@ -2,7 +2,10 @@
 //!
 //! A session belongs to its connection and ends with it, so nobody can use or evict another's.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 use parking_lot::Mutex;
 use rules::settings::Settings;
@@ -58,16 +61,19 @@ pub struct Session {
 
 /// A connection's session, between its fetches.
 #[derive(Default)]
-pub struct SessionSlot(Mutex<Option<Box<Session>>>);
+pub struct SessionSlot {
+    session: Mutex<Option<Box<Session>>>,
+    opened: AtomicU32,
+}
 
 impl SessionSlot {
     pub fn open(&self, request: &FetchRequest, has_topic_ids: bool) -> Result<Box<Session>, ErrorCode> {
         let &FetchRequest { session_id: id, session_epoch: epoch, .. } = request;
-        let mut slot = self.0.lock();
+        let mut slot = self.session.lock();
         if matches!(epoch, FIRST_EPOCH | LAST_EPOCH) {
             slot.take_if(|former| former.id == id || epoch == FIRST_EPOCH);
-            // Any id will do that differs from the connection's former one.
-            let id = id.checked_add(1).filter(|next| *next > NO_SESSION).unwrap_or(1);
+            // Any id will do that this connection has not had.
+            let id = (self.opened.fetch_add(1, Relaxed) % i32::MAX as u32) as i32 + 1;
             return Ok(Box::new(Session {
                 interest: Interest::default(),
                 id,
@@ -94,6 +100,6 @@ impl SessionSlot {
             return NO_SESSION;
         }
         session.epoch = session.epoch.checked_add(1).unwrap_or(1);
-        self.0.lock().insert(session).id
+        self.session.lock().insert(session).id
     }
 }
