@@ -16,7 +16,8 @@ impl Consensus {
     }
 
     pub fn tick(&mut self, random: &mut fastrand::Rng) {
-        if !self.is_leader() && !self.may_stand() {
+        // A learner's clock runs too, or it would hold on to a dead leader's lease and refuse every vote.
+        if !self.is_leader() && self.is_voter() && !self.may_stand() {
             return;
         }
         // Raft would draw it from the system, and no simulation could be replayed.

@@ -53,9 +53,9 @@ impl Consensus {
         }
     }
 
-    /// Keeps applied entries for the followers that are up and lack them, as far as the budget goes.
-    pub fn trim(&mut self, is_up: impl Fn(ReplicaId) -> bool, charge: &mut Charge) {
-        let waiting = self.followers().filter(|follower| self.is_leader() && is_up(*follower));
+    /// Keeps applied entries for the followers that take them and lack them, as far as the budget goes.
+    pub fn trim(&mut self, takes_records: impl Fn(ReplicaId) -> bool, charge: &mut Charge) {
+        let waiting = self.followers().filter(|follower| self.is_leader() && takes_records(*follower));
         let held_by_all = waiting.map(|follower| self.matched(follower)).min().unwrap_or(u64::MAX);
         let window = self.member.mut_store();
         // Recovery left the records of committed entries on the disk.

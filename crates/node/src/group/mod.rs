@@ -146,7 +146,7 @@ impl Group {
             }
         }
         self.go_on_receiving(node);
-        self.replica.consensus.trim(|follower| node.is_up(follower), &mut self.kept);
+        self.replica.consensus.trim(|follower| node.takes_records(follower), &mut self.kept);
         if self.asleep_at.is_some_and(|index| index != self.replica.consensus.last_index()) {
             self.wake();
         }
