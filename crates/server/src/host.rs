@@ -126,6 +126,7 @@ impl Host {
             ),
             None => Cluster::alone(&identity, *workers, settings),
         };
+        cluster.doubt_settings(peers.is_some());
         let mut running = Running::start(store, cluster, settings, *workers, getrandom::u64()?)?;
         let engine = running.engine.clone();
         let mesh = peers.map(|(me, door)| Mesh::start(engine.clone(), me, identity.cluster_id, door, &self.status));
@@ -139,11 +140,17 @@ impl Host {
             }
             let has_logins = self.listeners.iter().any(|listener| listener.guard.has_sasl());
             if mesh.is_some() && (settings.authorizer.is_some() || has_logins) {
-                engine.until_caught_up().await;
+                engine.until_caught_up("not serving clients until it is sure who may do what").await;
             }
             self.status.enter(Phase::Serving(broker.clone()));
             self.log_start(&broker, journal_entries);
-            accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping).await
+            let confirming = async {
+                if mesh.is_some() {
+                    engine.until_caught_up("discarding nothing until it is sure of the settings").await;
+                    engine.cluster.doubt_settings(false);
+                }
+            };
+            tokio::join!(accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping), confirming).0
         };
         let stopped = async {
             stop.requested().await;

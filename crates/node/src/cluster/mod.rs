@@ -5,7 +5,7 @@ mod liveness;
 
 use std::sync::{
     Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
 use leaders::Leaders;
@@ -44,6 +44,7 @@ pub struct Cluster {
     liveness: RwLock<Liveness>,
     leaders: RwLock<Leaders>,
     next_connection: AtomicU64,
+    doubts_settings: AtomicBool,
 }
 
 impl Cluster {
@@ -77,6 +78,7 @@ impl Cluster {
             liveness: Liveness::new(me, boot, steady_after_ticks).into(),
             leaders: RwLock::default(),
             next_connection: 1.into(),
+            doubts_settings: false.into(),
         }
     }
 
@@ -134,6 +136,15 @@ impl Cluster {
             let is_news = std::mem::replace(&mut liveness.shuns_leadership, shuns) != shuns;
             liveness.peers.up.keys().copied().filter(|_| is_news).collect()
         })
+    }
+
+    /// While it doubts, nothing expires and nothing is compacted: the settings may have changed while it was down.
+    pub fn doubt_settings(&self, doubts: bool) {
+        self.doubts_settings.store(doubts, Relaxed);
+    }
+
+    pub(crate) fn may_discard(&self) -> bool {
+        !self.doubts_settings.load(Relaxed)
     }
 
     fn dispatch_after(&self, change: impl FnOnce(&mut Liveness) -> Vec<NodeId>) -> Dispatch {

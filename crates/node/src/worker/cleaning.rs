@@ -10,7 +10,8 @@ impl Worker {
         let now_ms = self.node.now_ms;
         match request {
             CleanerRequest::Survey(reply) => {
-                let free = self.groups.iter().filter(|(_, group)| group.may_compact());
+                let may_discard = self.node.cluster.may_discard();
+                let free = self.groups.iter().filter(|(_, group)| may_discard && group.may_compact());
                 let candidates =
                     free.filter_map(|(id, group)| group.host.partition()?.compaction_candidate(*id, now_ms));
                 self.answer(reply, candidates.collect());

@@ -235,6 +235,9 @@ impl Worker {
     }
 
     fn sweep(&mut self, act: fn(&mut PartitionHost, &mut Context)) {
+        if !self.node.cluster.may_discard() {
+            return;
+        }
         for id in self.groups.keys().copied().collect::<Vec<_>>() {
             self.act(id, |host, cx| host.partition_mut().into_iter().for_each(|partition| act(partition, cx)));
         }

@@ -34,9 +34,9 @@ impl Engine {
     }
 
     /// What a node stored before it stopped may allow what has been forbidden since.
-    pub async fn until_caught_up(&self) {
+    pub async fn until_caught_up(&self, meanwhile: &str) {
         while let Err(refusal) = self.catch_up().await {
-            tracing::warn!("not serving clients until it is sure who may do what: {}", refusal.message);
+            tracing::warn!("{meanwhile}: {}", refusal.message);
             sleep(Duration::from_secs(1)).await;
         }
     }

@@ -1,6 +1,10 @@
 //! Founding, and where replicas and leaders are put.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use wire::messages::metadata::MetadataRequest;
 
@@ -55,4 +59,28 @@ fn replicas_are_spread_over_racks() {
         let replicas = client.describe_partition(&partition).unwrap().replica_nodes;
         assert_ne!(rack_of(replicas[0]), rack_of(replicas[1]));
     }
+}
+
+#[test]
+fn a_node_that_returns_discards_nothing_by_the_settings_it_left_with() {
+    let mut cluster = Cluster::start();
+    let [partition] = cluster.partitions(1, &["retention.ms=4000"]);
+    let (holder, written) = (cluster.leader_of(&partition), Instant::now());
+    cluster.router().append(&partition, &["kept"]);
+    cluster[holder].kill();
+    let others = cluster.others(holder);
+    let keep = || cluster[others[0]].client().alter(&partition.topic, &[(SET, "retention.ms=-1")]).is_ok();
+    eventually("the setting is changed", keep);
+    others.iter().for_each(|other| cluster[*other].kill());
+
+    sleep(Duration::from_secs(4).saturating_sub(written.elapsed()));
+    cluster[holder].spawn();
+    // It leads the partition, and has time for many checks of retention.
+    sleep(Duration::from_secs(2));
+    others.iter().for_each(|other| _ = cluster[*other].spawn());
+    assert_eq!(cluster.router().read(&partition, Committed), ["kept"]);
+
+    let expire = || cluster[holder].client().alter(&partition.topic, &[(SET, "retention.ms=1")]).is_ok();
+    eventually("the setting is changed again", expire);
+    eventually("retention goes on", || cluster[holder].client().start_offset(&partition) == 1);
 }
