@@ -9,6 +9,7 @@ use admin::{
 use super::Record;
 use crate::Error;
 
+const CRC32: &str = "consistent_random";
 const DEFAULT_ID_HEADER: &str = "Idempotency-Key";
 const DEFAULT_MAX_BYTES: usize = 1_048_588;
 /// What librdkafka accepts.
@@ -44,7 +45,7 @@ impl Destination {
             max_bytes: max_bytes.clamp(MAX_BYTES.0, MAX_BYTES.1),
             deduplicates,
             partitioner: match checked.as_deref() {
-                Some("crc32") => "consistent_random",
+                Some("crc32") => CRC32,
                 Some("fnv1a") => "fnv1a_random",
                 _ => "murmur2_random",
             },
@@ -57,6 +58,11 @@ impl Destination {
                 && layout.partitions.len() > 1
                 && (checked.is_some() || partition.is_none()),
         })
+    }
+
+    /// librdkafka takes an empty key for none, and scatters it. Its checksum is 0.
+    pub fn partition_of(&self, record: &Record) -> Option<i32> {
+        (self.partitioner == CRC32 && record.key.as_ref().is_some_and(Vec::is_empty)).then_some(0)
     }
 
     /// Moves the message id into its header. Refuses here what librdkafka would not give the broker's reason for.

@@ -50,11 +50,14 @@ pub fn configure(settings: &mut Settings) -> Result<(), SettingError> {
     settings.require("enable.idempotence", "true", "a retry could store a record twice")?;
     settings.require("acks", "all", "an acknowledged record could be lost")?;
     settings.require("delivery.report.only.error", "false", "stored records could not be counted")?;
+    settings.require("retries", "2147483647", "a producer that gives up may send its other records twice")?;
     let preferred = [("client.id", "semel-produce"), ("queue.buffering.max.kbytes", "65536"), CONNECT_AT_ONCE];
     preferred.into_iter().for_each(|(name, value)| settings.prefer(name, value));
     // In a transaction it follows the transaction's timeout.
     if settings.get(TRANSACTIONAL_ID).is_none() {
         settings.prefer(DELIVERY_TIMEOUT, "30000");
+        // Otherwise a refused batch raises the epoch, and those on their way to other partitions are sent anew.
+        settings.require("enable.gapless.guarantee", "true", "a refused batch could have others stored twice")?;
     }
     Ok(())
 }
@@ -139,9 +142,20 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
             Ok(Err(error)) => self.explain(&error),
             Err(cause) => cause,
         };
-        // Should this fail, its timeout aborts it.
-        let _ = self.producer.abort_transaction(STOP_PATIENCE);
+        self.abort();
         Err(format!("{failure}. Nothing was committed"))
+    }
+
+    /// Should this fail, the transaction's timeout aborts it.
+    fn abort(&self) {
+        let started = Instant::now();
+        // An abort waits until the receipts of all records have been taken.
+        while let Err(KafkaError::Transaction(error)) = self.producer.abort_transaction(IDLE)
+            && error.is_retriable()
+            && started.elapsed() < STOP_PATIENCE
+        {
+            self.producer.poll(STEP);
+        }
     }
 
     fn write_all(&mut self, lines: &Receiver<Line>) -> Result<(), String> {
@@ -195,7 +209,7 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
         };
         let mut unsent = BaseRecord {
             topic: &self.topic,
-            partition: self.partition,
+            partition: self.partition.or(self.destination.partition_of(&record)),
             key: record.key.as_ref(),
             payload: record.value.as_ref(),
             timestamp: record.timestamp_ms,
@@ -238,7 +252,9 @@ impl<Tell: FnMut(&str)> Writer<'_, Tell> {
 
     /// After a fatal error, every later one only says that there was one.
     fn explain(&self, error: &KafkaError) -> String {
-        let fatal = self.producer.client().fatal_error().map(|(code, _)| KafkaError::MessageProduction(code));
+        let fatal = self.producer.client().fatal_error().map(|(code, _)| code);
+        // That one stands for a refusal, which the receipt names.
+        let fatal = fatal.filter(|code| *code != RDKafkaErrorCode::GaplessGuarantee).map(KafkaError::MessageProduction);
         explain(fatal.as_ref().unwrap_or(error), self.destination.max_bytes)
     }
 

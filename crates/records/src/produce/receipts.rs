@@ -30,7 +30,7 @@ pub struct Receipts {
     /// When each line that is on its way is given up, if ever.
     pub deadlines: BTreeMap<usize, Instant>,
     pub has_given_up: bool,
-    /// The first line that failed.
+    /// The first line that failed by a fault of its own, or else the first that failed.
     pub failure: Option<(usize, KafkaError)>,
 }
 
@@ -62,7 +62,8 @@ impl Receipts {
     }
 
     fn fail(&mut self, line: usize, error: KafkaError) {
-        if self.failure.as_ref().is_none_or(|(first, _)| line < *first) {
+        let rank = |line, error: &KafkaError| (follows_from_another(error), line);
+        if self.failure.as_ref().is_none_or(|(first, cause)| rank(line, &error) < rank(*first, cause)) {
             self.failure = Some((line, error));
         }
     }
@@ -109,6 +110,11 @@ impl Receipts {
             duplicates => format!("{verb} {records} in {topic}, and dropped {}.", count(duplicates, "duplicate")),
         }
     }
+}
+
+fn follows_from_another(error: &KafkaError) -> bool {
+    use RDKafkaErrorCode::*;
+    matches!(error.rdkafka_error_code(), Some(InvalidDifferentRecord | PurgeQueue | PurgeInflight | Fatal))
 }
 
 /// With the cure, where librdkafka's words have none.

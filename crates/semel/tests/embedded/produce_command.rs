@@ -65,3 +65,11 @@ fn a_time_of_zero_is_refused_instead_of_replaced() {
     feed(&mut command, r#"{"value":"debit","timestamp_ms":0}"#);
     assert_ends(command, 1, "line 1: timestamp_ms cannot be 0");
 }
+
+#[test]
+fn settings_that_would_raise_the_epoch_are_refused() {
+    let broker = TestBroker::start();
+    for setting in ["retries=3", "enable.gapless.guarantee=false"] {
+        assert_ends(produce(&broker, &format!("-X {setting}")), 2, "twice");
+    }
+}

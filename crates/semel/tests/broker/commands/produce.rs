@@ -66,6 +66,9 @@ fn a_bad_line_is_named_and_ends_the_input() {
     fails("f\n", " --partition 1", &["there is no partition"]);
     assert_eq!(broker.read(&partition, Committed), ["a", "c"]);
     let compacted = broker.partition_with(&["cleanup.policy=compact"]).topic;
+    let second_is_keyless = "{\"key\":\"k\",\"value\":\"g\"}\n{\"value\":\"h\"}\n";
+    let in_one_batch = format!("produce {compacted} --json -X linger.ms=500");
+    broker.pipe(second_is_keyless, &in_one_batch).says(1, &["line 2", "needs keys", "Stored 0 records"]);
     broker.pipe("g\n", &format!("produce {compacted}")).says(1, &["line 1", "needs keys", "Stored 0 records"]);
 }
 
@@ -110,6 +113,9 @@ fn duplicates_are_counted_under_each_topics_own_rules() {
         broker.pipe(lines(0..200) + &lines(100..300), &line).says(0, &["Line 201 is a duplicate", &outcome]);
         assert_eq!(broker.consumed(topic).len(), 300);
     }
+    let empty_keys = String::from_iter((300..320).map(|id| format!("|{{\"id\":{id}}}\n")));
+    let scattering = "produce c -K | --id-field id -X sticky.partitioning.linger.ms=0";
+    broker.pipe(empty_keys, scattering).says(0, &["Stored 20 records"]);
     broker.pipe("a\n", "produce java --id 1").says(1, &["a message id needs a key", "--key"]);
     broker.run("topic alter java --set dedup.id=key").says(0, &[]);
     broker.pipe("a\n", "produce java --key k --id 1").says(1, &["takes a record's key as its message id"]);
