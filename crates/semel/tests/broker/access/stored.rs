@@ -1,10 +1,9 @@
 //! What the samples of the data format hold of users, ACLs, quotas and changed settings.
 
-use wire::messages::describe_client_quotas::DescribeClientQuotasRequest;
+use wire::messages::{describe_client_quotas::DescribeClientQuotasRequest, incremental_alter_configs::SET};
 
 use super::*;
 
-const SET: i8 = 0;
 const RATE: f64 = 1e9;
 
 pub fn store(semel: &Semel, name: &str) {

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use wire::messages::metadata::MetadataRequest;
+use wire::messages::{incremental_alter_configs::SET, metadata::MetadataRequest};
 
 use crate::support::*;
 

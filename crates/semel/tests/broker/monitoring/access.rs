@@ -2,9 +2,12 @@
 
 use security::sasl::Mechanism;
 use wire::Float64;
-use wire::messages::alter_client_quotas::{AlterClientQuotasRequest, Alteration, EntityData, OpData};
 use wire::messages::create_acls::{AclCreation, CreateAclsRequest};
 use wire::messages::init_producer_id::InitProducerIdRequest;
+use wire::messages::{
+    alter_client_quotas::{AlterClientQuotasRequest, Alteration, OpData},
+    describe_client_quotas::EntityData,
+};
 
 use super::*;
 
