@@ -19,7 +19,7 @@ fn first_batch(host: &Host, mode: &str) -> Option<BatchHeader> {
     let mut topics = client.call(&MetadataRequest { topics: None, ..Default::default() }).unwrap().topics.into_iter();
     let topic = topics.find(|topic| topic.name.as_ref().is_some_and(|name| name.ends_with(mode)))?;
     let partitions = vec![FetchPartition { partition_max_bytes: 1, ..Default::default() }];
-    let topics = vec![FetchTopic { topic_id: topic.topic_id, partitions, ..Default::default() }];
+    let topics = vec![FetchTopic { topic: topic.name?, topic_id: topic.topic_id, partitions }];
     let fetched = client.call(&FetchRequest { topics, ..Default::default() }).unwrap();
     BatchHeader::parse(&fetched.responses[0].partitions[0].records.to_bytes()).ok()
 }

@@ -66,9 +66,10 @@ fn a_bad_line_is_named_and_ends_the_input() {
     fails("f\n", " --partition 1", &["there is no partition"]);
     assert_eq!(broker.read(&partition, Committed), ["a", "c"]);
     let compacted = broker.partition_with(&["cleanup.policy=compact"]).topic;
-    let second_is_keyless = "{\"key\":\"k\",\"value\":\"g\"}\n{\"value\":\"h\"}\n";
+    // librdkafka tells a batch's records apart only if several are at fault.
+    let only_first_has_key = "{\"key\":\"k\",\"value\":\"g\"}\n{\"value\":\"h\"}\n{\"value\":\"i\"}\n";
     let in_one_batch = format!("produce {compacted} --json -X linger.ms=500");
-    broker.pipe(second_is_keyless, &in_one_batch).says(1, &["line 2", "needs keys", "Stored 0 records"]);
+    broker.pipe(only_first_has_key, &in_one_batch).says(1, &["line 2", "needs keys", "Stored 0 records"]);
     broker.pipe("g\n", &format!("produce {compacted}")).says(1, &["line 1", "needs keys", "Stored 0 records"]);
 }
 
