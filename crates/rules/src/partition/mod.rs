@@ -93,7 +93,8 @@ impl Partition {
                 let is_aborted = matches!(append.role, Role::Marker { commit: false, .. });
                 if is_aborted {
                     let transaction = AbortedTransaction { producer_id, first_offset };
-                    self.aborted.add(transaction, batch.base_offset, self.first_open_or_end());
+                    let (marker_offset, stable_after) = (batch.base_offset, self.first_open_or_end());
+                    self.aborted.add(aborted::Entry { marker_offset, transaction, stable_after });
                 }
                 return self.window.end_transaction(first_offset, (!is_aborted).then_some(batch.base_offset));
             }

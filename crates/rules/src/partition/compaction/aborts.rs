@@ -28,10 +28,10 @@ impl AbortCursor {
         }
         let (producer_id, offset) = (batch.producer_id, batch.base_offset);
         while self.loaded_until <= offset
-            && let Some((marker_offset, entry)) = self.aborted.first_ended_from(self.next_marker_offset)
+            && let Some(entry) = self.aborted.first_ended_from(self.next_marker_offset)
         {
-            self.loaded.insert((entry.transaction.producer_id, marker_offset), entry.transaction.first_offset);
-            (self.next_marker_offset, self.loaded_until) = (marker_offset + 1, entry.stable_after);
+            self.loaded.insert((entry.transaction.producer_id, entry.marker_offset), entry.transaction.first_offset);
+            (self.next_marker_offset, self.loaded_until) = (entry.marker_offset + 1, entry.stable_after);
         }
         if batch.is_control() {
             self.loaded.remove(&(producer_id, offset));
