@@ -10,6 +10,9 @@ use crate::{
     window::Window,
 };
 
+/// Each sync waits for the device. One of everything waits once, but also for what other programs have written.
+const MOST_SYNCED_APART: usize = 64;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// Whole aligned blocks only, past the page cache where the file system allows.
@@ -29,6 +32,11 @@ pub trait Disk: Send + Sync {
     /// Succeeds if the folder exists already.
     fn create_folder(&self, folder: &str) -> io::Result<()>;
     fn sync_folder(&self, folder: &str) -> io::Result<()>;
+
+    /// Syncs every file at once, or returns `None` if it cannot.
+    fn sync_everything(&self) -> Option<io::Result<()>> {
+        None
+    }
 }
 
 pub trait File: Send + Sync {
@@ -102,6 +110,15 @@ impl Directory {
     pub fn sync_folder(&self, folder: &str) -> Result<(), Error> {
         let failed = |cause| Error::SyncFailed { path: self.path(folder), cause };
         self.0.sync_folder(folder).map_err(failed)
+    }
+
+    pub fn sync_files(&self, names: &[String]) -> Result<(), Error> {
+        if names.len() > MOST_SYNCED_APART
+            && let Some(synced) = self.0.sync_everything()
+        {
+            return synced.map_err(|cause| Error::SyncFailed { path: self.path(""), cause });
+        }
+        names.iter().try_for_each(|name| self.open(name, Access::Bytes)?.sync())
     }
 }
 

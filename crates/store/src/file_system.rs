@@ -17,7 +17,8 @@ use crate::{
 /// A data directory, locked for as long as this value lives.
 pub struct FileSystem {
     root: PathBuf,
-    _lock: fs::File,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    lock: fs::File,
 }
 
 impl FileSystem {
@@ -28,7 +29,7 @@ impl FileSystem {
         create_durably(&absolute).map_err(failed("create the data directory"))?;
         let lock = fs::File::open(&absolute).map_err(failed("open"))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { root: absolute, _lock: lock }),
+            Ok(()) => Ok(Self { root: absolute, lock }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked { dir: absolute }),
             Err(TryLockError::Error(cause)) => Err(failed("lock")(cause)),
         }
@@ -83,6 +84,26 @@ impl Disk for FileSystem {
     fn sync_folder(&self, folder: &str) -> io::Result<()> {
         fs::File::open(self.path(folder))?.sync_all()
     }
+
+    #[cfg(target_os = "linux")]
+    fn sync_everything(&self) -> Option<io::Result<()>> {
+        use std::os::unix::fs::MetadataExt;
+        // Through FUSE or a network, the call may return before the other side has synced.
+        const EXT4_AND_XFS: [rustix::fs::FsWord; 2] = [0xEF53, 0x5846_5342];
+        // The lock has been open since the start, so it hears of every failure since then.
+        let is_beside_lock =
+            fs::metadata(self.path(crate::segment::FOLDER)).ok()?.dev() == self.lock.metadata().ok()?.dev();
+        let is_sound = is_beside_lock
+            && EXT4_AND_XFS.contains(&rustix::fs::fstatfs(&self.lock).ok()?.f_type)
+            && reports_failed_syncs(&rustix::system::uname().release().to_string_lossy());
+        is_sound.then(|| Ok(rustix::fs::syncfs(&self.lock)?))
+    }
+}
+
+/// Before Linux 5.17, `syncfs` could succeed when the file system had failed.
+#[cfg(target_os = "linux")]
+fn reports_failed_syncs(release: &str) -> bool {
+    release.split(['.', '-']).map_while(|part| part.parse::<u32>().ok()).ge([5, 17])
 }
 
 impl File for fs::File {
@@ -113,5 +134,16 @@ impl File for fs::File {
         #[cfg(target_os = "linux")]
         rustix::fs::fadvise(self, 0, None, rustix::fs::Advice::DontNeed)?;
         Ok(())
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::reports_failed_syncs;
+
+    #[test]
+    fn only_a_kernel_that_reports_failures_syncs_everything_at_once() {
+        let releases = ["4.19.0", "5.4.0-150-generic", "5.16.20", "5.17-rc3", "6.1.0-18-amd64", "10.0", "odd"];
+        assert_eq!(releases.map(reports_failed_syncs), [false, false, false, true, true, true, false]);
     }
 }

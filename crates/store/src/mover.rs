@@ -18,7 +18,7 @@ use crate::{
     frame::{FrameView, GroupId},
     ids::RunId,
     journal::{self, JournalFiles, Place, Tail},
-    log::{LogHandover, StoredLog},
+    log::{Extent, LogHandover, StoredLog},
     manifest::{Checkpoint, Contents, Manifest, Record},
     segment::{self, SegmentId, SegmentWriter},
 };
@@ -26,6 +26,8 @@ use crate::{
 /// Message ids go into the manifest itself while they fit in one block, or in this part of a journal file.
 const MOST_LOOSE_IDS: usize = 127;
 const JOURNAL_BYTES_PER_LOOSE_ID: usize = 8 << 10;
+/// From this much of a segment in each journal file, a direct write costs less than the page cache.
+const THICK_RUN_BYTES: u64 = 64 << 10;
 
 /// Something that a log keeps on the disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -148,9 +150,12 @@ impl Mover {
         for number in files.clone() {
             self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried)?;
         }
+        let segments = handover.groups.iter().flat_map(|group| &group.log).flat_map(|log| &log.segments);
+        let grown = segments.filter(|(_, extents)| !extents.is_empty()).map(|(file, _)| file.id.data_name());
+        self.directory().sync_files(&grown.collect::<Vec<_>>())?;
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
         for GroupHandover { group, state, log, void_through, .. } in handover.groups {
-            let checkpoint = Checkpoint { state, log: log.map(|log| self.sync(log)).transpose()? };
+            let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()? };
             let carried = carried.entry(group).or_default().clone();
             change.groups.insert(group, Record { checkpoint, void_through, carried });
         }
@@ -176,12 +181,13 @@ impl Mover {
                 if start == end {
                     continue;
                 }
-                let mut writer = SegmentWriter::open(&journal.directory, *group, *file, &mut self.buffer)?;
+                let access = access_for(extents);
+                let mut writer = SegmentWriter::open_for(access, &journal.directory, *group, *file, &mut self.buffer)?;
                 for extent in &extents[start..end] {
                     let bytes = image.frame(journal, *group, extent.index, extent.place)?;
                     writer.push(&FrameView::trusted(&bytes).expect("the image checked it"))?;
                 }
-                *file = writer.finish()?;
+                *file = if access == Access::Bytes && end < extents.len() { writer.pause() } else { writer.finish() }?;
             }
             for &(index, place) in unapplied.iter().filter(|(_, place)| numbers.contains(&place.file)) {
                 // A copy, since the image is mostly other frames.
@@ -192,16 +198,20 @@ impl Mover {
         Ok(())
     }
 
-    fn sync(&self, log: LogHandover) -> Result<StoredLog, Error> {
-        let mut last_moved_index = None;
-        for (file, last) in log.segments.iter().filter_map(|(file, extents)| Some((file, extents.last()?))) {
-            self.directory().open(&file.id.data_name(), Access::Blocks)?.sync()?;
-            last_moved_index = Some(last.index);
-        }
+    fn store_log(&self, log: LogHandover) -> Result<StoredLog, Error> {
+        let last_moved_index = log.segments.iter().rev().find_map(|(_, extents)| Some(extents.last()?.index));
         let files = log.segments.into_iter().map(|(file, _)| file).filter(|file| file.length > 0).collect();
         let most_loose = MOST_LOOSE_IDS.min(self.journal.in_flight_bytes() / JOURNAL_BYTES_PER_LOOSE_ID);
         Ok(StoredLog { files, last_moved_index, ids: log.ids.store(self.directory(), most_loose)? })
     }
+}
+
+/// Thin runs go through the page cache, which joins those of several journal files and writes many segments at once.
+fn access_for(extents: &[Extent]) -> Access {
+    let (first, last) = (extents[0].place, extents[extents.len() - 1].place);
+    let thick_bytes = THICK_RUN_BYTES * (last.file - first.file + 1).min(extents.len() as u64);
+    let bytes: u64 = extents.iter().map(|extent| u64::from(extent.place.length)).sum();
+    if bytes < thick_bytes { Access::Bytes } else { Access::Blocks }
 }
 
 /// A closed journal file in memory, or what is left of the freed ones.

@@ -30,13 +30,18 @@ pub struct SegmentWriter<Buffer> {
 }
 
 impl<Buffer: BorrowMut<BytesMut>> SegmentWriter<Buffer> {
-    pub fn open(
+    pub fn open(directory: &Directory, group: GroupId, segment: SegmentFile, buffer: Buffer) -> Result<Self, Error> {
+        Self::open_for(Access::Blocks, directory, group, segment, buffer)
+    }
+
+    pub fn open_for(
+        access: Access,
         directory: &Directory,
         group: GroupId,
         segment: SegmentFile,
         mut buffer: Buffer,
     ) -> Result<Self, Error> {
-        let file = directory.open_or_create(&segment.id.data_name(), Access::Blocks)?;
+        let file = directory.open_or_create(&segment.id.data_name(), access)?;
         buffer.borrow_mut().clear();
         let (directory, marks) = (directory.clone(), NewMarks::after(&segment));
         Ok(Self { directory, group, segment, file, marks, buffer, written: segment.length })
@@ -70,9 +75,14 @@ impl<Buffer: BorrowMut<BytesMut>> SegmentWriter<Buffer> {
     /// Writes what is left. Syncing is the caller's, once for many runs.
     pub fn finish(mut self) -> Result<SegmentFile, Error> {
         // Padding is a frame like any other, so that zeroed blocks are known for damage.
-        let used = self.buffer.borrow().len() + frame::HEADER_BYTES;
+        let used = self.segment.length as usize + frame::HEADER_BYTES;
         let zeros = vec![0; whole_blocks(used) - used];
         self.push_new(&Frame::raw(Kind::Padding, self.group, 0, zeros.into()))?;
+        self.pause()
+    }
+
+    /// Leaves the run to be continued by another writer. Unless it is finished, both need [`Access::Bytes`].
+    pub fn pause(mut self) -> Result<SegmentFile, Error> {
         self.flush()?;
         self.marks.write(&self.directory, self.segment.id)?;
         Ok(self.segment)
