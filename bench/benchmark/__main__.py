@@ -9,10 +9,12 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from benchmark import dedup, meter, report, trials
+from benchmark import apart, dedup, meter, report, trials
+from benchmark.chart import chart
 from benchmark.generator import Generator, LoadError
-from benchmark.report import DEFAULT, SEMEL, SYNCING, TITLES
-from benchmark.syncs import TracedSemel
+from benchmark.lean import Lean
+from benchmark.syncs import SlowSemel, TracedSemel
+from benchmark.targets import DEFAULT, SEMEL, SLOW, SYNCING, TITLES
 from benchmark.workloads import KAFKA_SIZES, SIZES, WORKLOADS, Figures, Sizes, syncs_per_transaction
 from harness.brokers import Broker, BrokerError, Kafka, Semel
 from harness.build import OUTPUT
@@ -20,9 +22,11 @@ from harness.cli import setting, unwind_on_sigterm
 from harness.cluster import Cluster
 from harness.keys import KeyStore, secure_listener
 
+SEMELS: dict[str, type[Broker]] = {SEMEL: Semel, SLOW: SlowSemel}
 KAFKA_SETTINGS = {DEFAULT: {}, SYNCING: {"log.flush.interval.messages": "1"}}
 CLUSTER_WORKLOADS = [*WORKLOADS, "failover", *trials.APART]
-ALL_WORKLOADS = [*CLUSTER_WORKLOADS, *dedup.WORKLOADS]
+ALL_WORKLOADS = [*CLUSTER_WORKLOADS, *dedup.WORKLOADS, *apart.WORKLOADS]
+SCRAPES = 20
 
 
 def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -49,6 +53,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeat", type=int, default=1, help="runs of each broker; the table shows medians")
     add("--json", type=Path, metavar="FILE", help="save every run's figures")
     add("--reuse", type=Path, metavar="FILE", help="run Semel only; take Kafka from this --json")
+    add("--chart", type=Path, metavar="FILE", help="draw the ratios to Kafka's defaults, as SVG")
     add("--dir", type=Path, default=OUTPUT, help="where brokers keep their data while they run")
     add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="for Semel")
     add("--tls", action="store_true", help="clients use TLS; implies --workloads bulk")
@@ -62,10 +67,12 @@ def parse_options() -> argparse.Namespace:
     possible = list(WORKLOADS) if options.nodes == 1 else CLUSTER_WORKLOADS
     if options.workloads is None:
         options.workloads = [name for name in possible if name != "scale"]
-    elif options.nodes > 1 and (lone := set(options.workloads) & set(dedup.WORKLOADS)):
-        parser.error(f"{min(lone)} needs --nodes 1")
-    elif impossible := set(options.workloads) - {*possible, *dedup.WORKLOADS}:
-        parser.error(f"{min(impossible)} needs --nodes 3")
+    needs = dict.fromkeys(set(CLUSTER_WORKLOADS) - set(WORKLOADS), 3)
+    needs |= dict.fromkeys(dedup.WORKLOADS, 1)
+    needs |= {name: workload.nodes for name, workload in apart.WORKLOADS.items()}
+    for name in options.workloads:
+        if needs.get(name, options.nodes) != options.nodes:
+            parser.error(f"{name} needs --nodes {needs[name]}")
     if options.brokers is None:
         kafkas = [DEFAULT, SYNCING] if options.nodes == 1 and not options.tls else [DEFAULT]
         options.brokers = [SEMEL] if options.reuse else [SEMEL, *kafkas]
@@ -111,8 +118,8 @@ def measure(name: str, options: argparse.Namespace, keys: KeyStore | None) -> Fi
                 print(f"{name}: {workload}", file=sys.stderr)
                 yield workload
 
-    sizes = (SIZES if name == SEMEL else KAFKA_SIZES)[options.nodes].times(options.scale)
-    kind, settings = (Semel, dict(options.set)) if name == SEMEL else (Kafka, KAFKA_SETTINGS[name])
+    sizes = (SIZES if name in SEMELS else KAFKA_SIZES)[options.nodes].times(options.scale)
+    kind, settings = SEMELS.get(name, Kafka), KAFKA_SETTINGS.get(name, dict(options.set))
     tls = None
     if keys:
         settings = settings | keys.as_own | secure_listener("SSL")
@@ -121,14 +128,23 @@ def measure(name: str, options: argparse.Namespace, keys: KeyStore | None) -> Fi
         figures = {"start.ms": 1000 * cluster.start()}
         meter.settle(cluster.pids)
         figures["memory.idle_mib"] = sum(map(meter.resident_mib, cluster.pids))
-        if options.workloads:
+        if set(options.workloads) & {*WORKLOADS, "failover"}:
             with Generator(cluster, tls=tls) as generator:
                 for workload in wanted(WORKLOADS):
                     figures |= WORKLOADS[workload](generator, sizes)
                     figures["memory.peak_mib"] = sum(map(meter.peak_resident_mib, cluster.pids))
+                if name == SEMEL:
+                    figures["metrics.scrape_ms"] = scrape_ms(cluster.nodes[1])
                 # Last, since it leaves a node dead.
                 if any(wanted(["failover"])):
                     figures |= trials.failover(generator)
+    for workload in wanted([each for each, it in apart.WORKLOADS.items() if name in it.brokers]):
+        plan = apart.WORKLOADS[workload]
+        own = (plan.kind or kind, {**plan.settings, **settings}) if name == SEMEL else (kind, settings)
+        with fresh_cluster(*own, options) as cluster:
+            cluster.start()
+            with Lean(cluster) as lean:
+                figures |= plan.run(lean, options.scale)
     if name != SEMEL:
         return figures
     for trial in wanted(trials.APART):
@@ -140,6 +156,14 @@ def measure(name: str, options: argparse.Namespace, keys: KeyStore | None) -> Fi
     if options.nodes == 1 and "transactions" in options.workloads:
         figures |= count_syncs(sizes, options)
     return figures
+
+
+def scrape_ms(node: Broker) -> float:
+    assert isinstance(node, Semel)
+    [before] = meter.settle([node.process.pid])
+    for _ in range(SCRAPES):
+        node.metrics()
+    return 1000 * (meter.cpu_seconds(node.process.pid) - before) / SCRAPES
 
 
 def count_syncs(sizes: Sizes, options: argparse.Namespace) -> Figures:
@@ -172,6 +196,8 @@ def main() -> None:
                 "runs": runs,
             }
             options.json.write_text(json.dumps(saved, indent=2))
+    if options.chart:
+        options.chart.write_text(chart(runs))
     print(report.table(runs, options.nodes, tls=options.tls))
 
 

@@ -3,10 +3,7 @@
 import contextlib
 import math
 import re
-import threading
-import urllib.request
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from statistics import median
 
 from benchmark import meter
@@ -54,7 +51,7 @@ def many_ids(fresh: Fresh, scale: float) -> Figures:
             _write(generator, "warm", scale * ROUND_RECORDS, NO_WINDOW)
             outcome = _write(generator, "many", scale * LIVE_IDS, window_ms)
             peaks_mib.append(meter.peak_resident_mib(_node(generator).process.pid))
-            stored_bytes = _bytes_beside_the_log(_node(generator).data)
+            stored_bytes = (1 << 20) * meter.stored_mib(_node(generator).data, but=LOG_FILES)
     baseline_mib, peak_mib = peaks_mib
     return {
         "many_ids.millions": outcome.count / 1e6,
@@ -70,14 +67,15 @@ def full_window(fresh: Fresh, scale: float) -> Figures:
     """A steady load for many windows. Its first third fills the window, and more."""
     seconds = scale * SHORT_WINDOW_SECONDS
     with fresh() as generator:
-        sizes: list[int] = []
+        sizes: list[float] = []
         load = (round(WINDOWS * seconds * STEADY_PER_SECOND), round(1000 * seconds))
-        sampling = _sampling(lambda: sizes.append(_bytes_beside_the_log(_node(generator).data)))
+        data = _node(generator).data
+        sampling = meter.sampling(lambda: sizes.append(meter.stored_mib(data, but=LOG_FILES)), 0.1)
         generator.run("identified", "full", *load, STEADY_PER_SECOND, 0, during=sampling)
         _expect_dropped(generator, "full", 0)
     third = len(sizes) // 3
     middle, last = max(sizes[third:-third]), max(sizes[-third:])
-    return {"full_window.mib": last / (1 << 20), "full_window.percent": 100 * last / middle}
+    return {"full_window.mib": last, "full_window.percent": 100 * last / middle}
 
 
 def _write(generator: Generator, topic: str, records: float, window_ms: int) -> Outcome:
@@ -89,11 +87,8 @@ def _write(generator: Generator, topic: str, records: float, window_ms: int) -> 
 
 def _expect_dropped(generator: Generator, topic: str, expected: int) -> None:
     """More would be false matches, and fewer would be ids that were forgotten."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"http://{_node(generator).http}/metrics") as response:
-        metrics = response.read().decode()
     series = f'semel_duplicate_records_total{{topic="{topic}",kind="message_id"}}'
-    found = re.search(rf"{re.escape(series)} (\d+)", metrics)
+    found = re.search(rf"{re.escape(series)} (\d+)", _node(generator).metrics())
     if (dropped := int(found[1]) if found else 0) != expected:
         raise LoadError(f"{topic}: {expected} records were duplicates, and {dropped} were dropped")
 
@@ -102,32 +97,6 @@ def _node(generator: Generator) -> Semel:
     node = generator.cluster.nodes[1]
     assert isinstance(node, Semel)
     return node
-
-
-def _bytes_beside_the_log(directory: Path) -> int:
-    total = 0
-    for path in directory.rglob("*"):
-        # A file may be deleted meanwhile.
-        with contextlib.suppress(FileNotFoundError):
-            total += path.stat().st_size if path.suffix not in LOG_FILES else 0
-    return total
-
-
-@contextlib.contextmanager
-def _sampling(take: Callable[[], None]) -> Iterator[None]:
-    done = threading.Event()
-
-    def repeat() -> None:
-        while not done.wait(0.1):
-            take()
-
-    sampler = threading.Thread(target=repeat)
-    sampler.start()
-    try:
-        yield
-    finally:
-        done.set()
-        sampler.join()
 
 
 WORKLOADS: dict[str, Callable[[Fresh, float], Figures]] = {

@@ -12,6 +12,7 @@ from benchmark import meter
 from harness import install
 from harness.cluster import Cluster
 
+RECORDS_PER_GIB = 1 << 20
 # The client shares its cores with the broker: no collector threads, no page faults while timed.
 JVM_OPTIONS = (
     "-XX:+UseSerialGC",
@@ -45,24 +46,13 @@ class Outcome:
         return sum(self.node_cpu_seconds)
 
 
-class Generator:
-    def __init__(
-        self,
-        cluster: Cluster,
-        count_syncs: Callable[[], int] = lambda: 0,
-        tls: Mapping[str, str] | None = None,
-    ) -> None:
-        """With `tls`, a client's settings for it, the load goes to the secure listeners."""
+class Driven:
+    """A program that takes orders on stdin, and answers each with its figures."""
+
+    def __init__(self, cluster: Cluster, command: list[str]) -> None:
         self.cluster = cluster
-        self._count_syncs = count_syncs
-        secure = ",".join(node.secure for node in cluster.nodes.values())
-        load = [f"-Dclient.{name}={value}" for name, value in (tls or {}).items()]
-        load += ["Load", secure if tls else cluster.bootstrap, str(len(cluster.nodes))]
         self._process = subprocess.Popen(
-            ["java", *JVM_OPTIONS, "-cp", install.load_generator(), *load],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
 
     def __enter__(self) -> Self:
@@ -72,39 +62,7 @@ class Generator:
         self._process.kill()
         self._process.wait()
 
-    def run(
-        self, *workload: object, during: contextlib.AbstractContextManager[None] | None = None
-    ) -> Outcome:
-        """Runs one workload. The broker is charged for the work that it leaves for afterwards."""
-        nodes, client = self.cluster.pids, self._process.pid
-        self._ask(*workload)
-        # Or the kernel would write out an earlier workload's pages during this one.
-        os.sync()
-        nodes_before = meter.settle(nodes)
-        compiler_before = sum(map(meter.compiler_seconds, nodes))
-        client_before = meter.cpu_seconds(client)
-        syncs_before = self._count_syncs()
-        with during or contextlib.nullcontext():
-            figures = self._ask("run")
-        client_cpu = meter.cpu_seconds(client) - client_before
-        node_cpu = [now - then for now, then in zip(meter.settle(nodes), nodes_before, strict=True)]
-        compiler = sum(map(meter.compiler_seconds, nodes)) - compiler_before
-        syncs = self._count_syncs() - syncs_before
-        self._ask("check")
-        return Outcome(node_cpu, compiler, client_cpu, syncs, **figures)
-
-    def longest_stall_ms(self, topic: str, disturb: Callable[[], None]) -> float:
-        """The longest wait for an acknowledgement, of light writes while `disturb` runs."""
-        self._ask("trickle", topic)
-        os.sync()
-        self._tell("run")
-        disturb()
-        # The next order ends the run, which is answered first.
-        figures = self._ask("check")
-        self._hear()
-        return figures["stall_ms"]
-
-    def _ask(self, *words: object) -> dict[str, float]:
+    def ask(self, *words: object) -> dict[str, float]:
         self._tell(*words)
         return self._hear()
 
@@ -119,3 +77,48 @@ class Generator:
             raise LoadError(f"The load failed. The broker's log ends:\n{self.cluster.log_tail()}")
         figures: dict[str, float] = json.loads(answer)
         return figures
+
+
+class Generator(Driven):
+    def __init__(
+        self,
+        cluster: Cluster,
+        count_syncs: Callable[[], int] = lambda: 0,
+        tls: Mapping[str, str] | None = None,
+    ) -> None:
+        """With `tls`, a client's settings for it, the load goes to the secure listeners."""
+        self._count_syncs = count_syncs
+        secure = ",".join(node.secure for node in cluster.nodes.values())
+        load = [f"-Dclient.{name}={value}" for name, value in (tls or {}).items()]
+        load += ["Load", secure if tls else cluster.bootstrap, str(len(cluster.nodes))]
+        super().__init__(cluster, ["java", *JVM_OPTIONS, "-cp", install.load_generator(), *load])
+
+    def run(
+        self, *workload: object, during: contextlib.AbstractContextManager[None] | None = None
+    ) -> Outcome:
+        """Runs one workload. The broker is charged for the work that it leaves for afterwards."""
+        nodes, client = self.cluster.pids, self._process.pid
+        self.ask(*workload)
+        nodes_before = meter.rest(nodes)
+        compiler_before = sum(map(meter.compiler_seconds, nodes))
+        client_before = meter.cpu_seconds(client)
+        syncs_before = self._count_syncs()
+        with during or contextlib.nullcontext():
+            figures = self.ask("run")
+        client_cpu = meter.cpu_seconds(client) - client_before
+        node_cpu = [now - then for now, then in zip(meter.settle(nodes), nodes_before, strict=True)]
+        compiler = sum(map(meter.compiler_seconds, nodes)) - compiler_before
+        syncs = self._count_syncs() - syncs_before
+        self.ask("check")
+        return Outcome(node_cpu, compiler, client_cpu, syncs, **figures)
+
+    def longest_stall_ms(self, topic: str, disturb: Callable[[], None]) -> float:
+        """The longest wait for an acknowledgement, of light writes while `disturb` runs."""
+        self.ask("trickle", topic)
+        os.sync()
+        self._tell("run")
+        disturb()
+        # The next order ends the run, which is answered first.
+        figures = self.ask("check")
+        self._hear()
+        return figures["stall_ms"]

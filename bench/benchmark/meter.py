@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 QUIET_WINDOW_SECONDS = 0.25
@@ -39,6 +40,48 @@ def settle(pids: Sequence[int]) -> list[float]:
         quiet = sum(used) - before < len(pids) * QUIET_CORE_SHARE * QUIET_WINDOW_SECONDS
         if quiet or time.monotonic() > deadline:
             return used
+
+
+def rest(pids: Sequence[int]) -> list[float]:
+    """Like `settle`, once the kernel has written out the pages of an earlier workload."""
+    os.sync()
+    return settle(pids)
+
+
+@contextlib.contextmanager
+def sampling(take: Callable[[], None], every_seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(every_seconds):
+            take()
+
+    sampler = threading.Thread(target=repeat)
+    sampler.start()
+    try:
+        yield
+    finally:
+        done.set()
+        sampler.join()
+
+
+def open_files(pid: int, *, sockets: bool = True) -> int:
+    count = 0
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        # It may be closed meanwhile.
+        with contextlib.suppress(FileNotFoundError):
+            count += sockets or not str(descriptor.readlink()).startswith("socket:")
+    return count
+
+
+def stored_mib(directory: Path, but: Collection[str] = ()) -> float:
+    """Leaves out the files with a suffix in `but`."""
+    total = 0
+    for path in directory.rglob("*"):
+        # A file may be deleted meanwhile.
+        with contextlib.suppress(FileNotFoundError):
+            total += path.stat().st_size if path.suffix not in but else 0
+    return total / (1 << 20)
 
 
 def resident_mib(pid: int) -> float:

@@ -1,4 +1,4 @@
-"""A Semel whose syncs are counted from outside, by strace."""
+"""A Semel whose syncs are counted or slowed from outside, by strace."""
 
 from collections.abc import Mapping
 
@@ -9,6 +9,8 @@ SYNC_CALLS = "fsync,fdatasync,syncfs,sync_file_range,msync"
 
 
 class TracedSemel(Semel):
+    TAMPERING: tuple[str, ...] = ()
+
     def _prepare(self, settings: Mapping[str, str]) -> list[str]:
         self._trace = self.directory / "syncs.trace"
         return [
@@ -18,8 +20,15 @@ class TracedSemel(Semel):
             # One line for each call, even when threads overlap, and no other lines.
             *(f"--trace={SYNC_CALLS}", "--status=successful", "--signal=none", "--quiet=all"),
             f"--output={self._trace}",
+            *self.TAMPERING,
             *super()._prepare(settings),
         ]
 
     def syncs(self) -> int:
         return self._trace.read_bytes().count(b"\n")
+
+
+class SlowSemel(TracedSemel):
+    """Each sync takes 2 ms longer, as on a disk behind a network."""
+
+    TAMPERING = (f"--inject={SYNC_CALLS}:delay_exit=2ms",)

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 
 from benchmark import meter, scale
-from benchmark.generator import Generator
-from benchmark.workloads import RECORDS_PER_GIB, Figures, Sizes
+from benchmark.generator import RECORDS_PER_GIB, Generator
+from benchmark.workloads import Figures, Sizes
 from harness import metadata
 
 IDLE_PARTITIONS = 3000

@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 
-from benchmark.generator import Generator, Outcome
+from benchmark.generator import RECORDS_PER_GIB, Generator, Outcome
 
 Figures = dict[str, float]
 
-RECORDS_PER_GIB = 1 << 20
 SINGLE_CLIENTS = 16
 TRANSACTION_CLIENTS = 16
 # A round that costs at least this share of the one before shows that the JITs have finished.

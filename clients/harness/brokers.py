@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+import urllib.request
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -154,6 +155,11 @@ class Semel(Broker):
     def http(self) -> str:
         """The address that its latest start took."""
         return self.log.read_text(errors="replace").rpartition("serving HTTP on ")[2].split()[0]
+
+    def metrics(self) -> str:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.http}/metrics") as response:
+            return str(response.read(), "utf-8")
 
     def _prepare(self, settings: Mapping[str, str]) -> list[str]:
         command = [str(semel_binary()), "serve", "--data-dir", str(self.data)]
