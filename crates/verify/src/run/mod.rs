@@ -136,7 +136,7 @@ impl Subject {
 }
 
 fn proxy_for(settings: &Settings) -> Result<Proxy, proxy::Error> {
-    Proxy::start(proxy::Config::local(settings.bootstrap().split(',').map(|address| address.trim().into()).collect()))
+    Proxy::start(proxy::Config::local(settings.addresses()))
 }
 
 /// Makes the topics, and returns what the user should know.
@@ -151,4 +151,20 @@ fn prepare(plan: &Plan, resources: &mut Resources, interrupted: &AtomicBool) -> 
         }
     }
     Ok(notes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{net::TcpListener, thread};
+
+    use super::*;
+
+    #[test]
+    fn the_proxy_reads_a_bootstrap_list_as_the_clients_do() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        thread::spawn(move || drop(listener.accept()));
+        let said = proxy_for(&Settings::new(&format!("PLAINTEXT://{address},"))).err().unwrap().to_string();
+        assert!(said.contains(&format!("a broker at {address} (")), "{said}");
+    }
 }
