@@ -6,7 +6,7 @@ mod check;
 mod command;
 mod error;
 mod history;
-pub mod html;
+mod html;
 mod kinds;
 pub mod local;
 mod report;
@@ -22,4 +22,12 @@ pub use run::{Plan, Target};
 /// Keeps text from a file or a broker on one line, and from steering a terminal.
 fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.into() }).collect()
+}
+
+/// 1,234,567
+fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
 }

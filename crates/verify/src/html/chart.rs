@@ -5,8 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use super::{
     Fault, Sample, Series,
     scale::Scale,
-    text::{Clock, Grouped, Text},
+    text::{Clock, Text},
 };
+use crate::grouped;
 
 const MAX_POINTS: usize = 400;
 /// As many as the style sheet has colours.
@@ -179,7 +180,7 @@ fn write_plot(f: &mut Formatter<'_>, top: f64, scale: &Scale, title: &str) -> fm
     writeln!(f, r#"<text class="title" x="{LEFT}" y="{}">{title}</text>"#, top - 9.0)?;
     for &tick in &scale.ticks {
         let y = y(top, scale, tick);
-        let label = if tick < 1.0 { tick.to_string() } else { Grouped(tick.round() as u64).to_string() };
+        let label = if tick < 1.0 { tick.to_string() } else { grouped(tick.round() as u64) };
         write!(f, r#"<path class="grid" d="M{LEFT} {y:.1}h{PLOT_WIDTH}"/>"#)?;
         writeln!(f, r#"<text class="end" x="{}" y="{:.1}">{label}</text>"#, LEFT - 8.0, y + 4.0)?;
     }

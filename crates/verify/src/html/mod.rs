@@ -11,7 +11,9 @@ mod text;
 use std::fmt::{self, Display, Formatter};
 
 use chart::Chart;
-use text::{Clock, Grouped, Text};
+use text::{Clock, Text};
+
+use crate::{Verdict, grouped};
 
 const STYLE: &str = include_str!("style.css");
 const MAX_ROWS: usize = 200;
@@ -28,13 +30,6 @@ pub struct Page {
     pub anomalies: Vec<Anomaly>,
     pub series: Vec<Series>,
     pub faults: Vec<Fault>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Pass,
-    Fail,
-    Inconclusive,
 }
 
 #[derive(Debug, Clone)]
@@ -118,7 +113,7 @@ impl Page {
         }
         for Anomaly { name, meaning, count, expected, evidence } in found.into_iter().take(MAX_ROWS) {
             let (class, note) = if *expected { ("expected", ", as expected") } else { ("fail", "") };
-            let (name, meaning, count) = (Text(name), Text(meaning), Grouped(*count));
+            let (name, meaning, count) = (Text(name), Text(meaning), grouped(*count));
             writeln!(f, r#"<article class="{class}"><h3>{name} <span>{count}{note}</span></h3><p>{meaning}</p><ul>"#)?;
             for example in evidence.iter().take(MAX_EVIDENCE) {
                 writeln!(f, "<li>{}</li>", Text(example))?;
@@ -163,5 +158,5 @@ impl Page {
 }
 
 fn first_of(count: usize, shown: usize) -> String {
-    if count > shown { format!(": the first {shown} of {}", Grouped(count as u64)) } else { String::new() }
+    if count > shown { format!(": the first {shown} of {}", grouped(count as u64)) } else { String::new() }
 }

@@ -22,18 +22,6 @@ impl Display for Text<'_> {
     }
 }
 
-/// With commas between the thousands.
-pub struct Grouped(pub u64);
-
-impl Display for Grouped {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            ..1000 => write!(f, "{}", self.0),
-            large => write!(f, "{},{:03}", Self(large / 1000), large % 1000),
-        }
-    }
-}
-
 /// Seconds since the start, as `1:02:03` or `2:03.4`.
 pub struct Clock(pub f64);
 

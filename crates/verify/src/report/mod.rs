@@ -5,7 +5,10 @@ pub mod json;
 pub mod page;
 pub mod text;
 
-use crate::check::{Report, Verdict};
+use crate::{
+    check::{Report, Verdict},
+    grouped,
+};
 
 /// The verdict's reason, as a sentence.
 fn headline(report: &Report) -> String {
@@ -43,12 +46,4 @@ fn work_done(report: &Report) -> impl Iterator<Item = (String, String)> {
         let counts: Vec<_> = counts.map(|(count, what)| format!("{} {what}", grouped(count))).collect();
         (workload.to_string(), counts.join(", "))
     })
-}
-
-/// 1,234,567
-pub fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
 }

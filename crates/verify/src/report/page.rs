@@ -1,7 +1,7 @@
 use super::{faults_landed, headline, work_done};
 use crate::{
     Workload,
-    check::{Anomaly, Report, Verdict},
+    check::{Anomaly, Report},
     html,
 };
 
@@ -30,11 +30,7 @@ pub fn render(report: &Report) -> String {
     let mut sentence = headline(report);
     sentence[..1].make_ascii_uppercase();
     html::render(&html::Page {
-        verdict: match report.verdict() {
-            Verdict::Pass => html::Verdict::Pass,
-            Verdict::Fail => html::Verdict::Fail,
-            Verdict::Inconclusive => html::Verdict::Inconclusive,
-        },
+        verdict: report.verdict(),
         summary: sentence,
         facts,
         anomalies: anomalies.collect(),

@@ -1,7 +1,8 @@
-use super::{faults_landed, grouped, headline, work_done};
+use super::{faults_landed, headline, work_done};
 use crate::{
     Workload,
     check::{Anomaly, Report, Verdict},
+    grouped,
 };
 
 /// The verdict comes last, where a terminal leaves it in sight.

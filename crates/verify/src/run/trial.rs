@@ -17,9 +17,8 @@ use super::{
     progress::Progress,
 };
 use crate::{
-    FaultKind, Workload,
+    FaultKind, Workload, grouped,
     local::Cluster,
-    report::grouped,
     workload::{
         Crew,
         stage::{Stage, Topic},
