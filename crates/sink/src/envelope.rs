@@ -20,13 +20,12 @@ pub fn definitions(Dialect { bytes, json, time, .. }: &Dialect) -> String {
 
 /// In the order of `COLUMNS`.
 pub fn cells<'a>(record: &Record<'a>, dialect: &Dialect) -> [Cell<'a>; 6] {
-    let bytes =
-        |bytes: Option<&'a [u8]>| match bytes.map(|bytes| (bytes, dialect.bytes.is_empty().then(|| text(bytes)))) {
-            None => Cell::Null,
-            // A column without a type takes either, and text is what queries compare with.
-            Some((_, Some(Some(text)))) => text.into(),
-            Some((bytes, _)) => Cell::Bytes(bytes.into()),
-        };
+    let bytes = |bytes: Option<&'a [u8]>| match bytes {
+        None => Cell::Null,
+        // A column without a type takes either, and text is what queries compare with.
+        Some(bytes) if dialect.bytes.is_empty() => text(bytes).map_or(Cell::Bytes(bytes.into()), Cell::from),
+        Some(bytes) => Cell::Bytes(bytes.into()),
+    };
     [
         bytes(record.key),
         bytes(record.value),
