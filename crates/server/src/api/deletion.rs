@@ -73,7 +73,8 @@ fn authorize_deletion(call: &Call, topic: &TopicRef) -> Result<(), Refusal> {
 impl Serve for DeleteRecordsRequest {
     async fn serve(self, call: &mut Call<'_>) -> Result<DeleteRecordsResponse, Close> {
         let (engine, view) = (call.engine(), call.engine().view());
-        let mut topics = Vec::new();
+        // All are asked before any is awaited, so that they share a sync.
+        let mut by_topic = Vec::new();
         for DeleteRecordsTopic { name, partitions } in self.topics {
             let topic = call.peer.authorize_topic(Operation::Delete, &view, &name, None);
             let ask = |DeleteRecordsPartition { partition_index, offset }| {
@@ -81,8 +82,13 @@ impl Serve for DeleteRecordsRequest {
                 let delete = |reply| Command::Partition(PartitionCommand::DeleteRecords(offset, reply));
                 (partition_index, find_partition(&topic, partition_index).map(|group| engine.ask(group, delete)))
             };
+            let deletions = Vec::from_iter(partitions.into_iter().map(ask));
+            by_topic.push((name, deletions));
+        }
+        let mut topics = Vec::new();
+        for (name, deletions) in by_topic {
             let mut results = Vec::new();
-            for (partition_index, asked) in partitions.into_iter().map(ask).collect::<Vec<_>>() {
+            for (partition_index, asked) in deletions {
                 let (low_watermark, error_code) = match outcome(asked).await {
                     Ok(start) => (start, ErrorCode::NONE),
                     Err(refusal) => (-1, refusal.code),

@@ -35,14 +35,18 @@ impl Serve for DescribeLogDirsRequest {
                 topics.iter().flat_map(|asked| asked.partitions.iter().map(|index| (&asked.topic, *index))),
             )
         });
-        let mut topics = Vec::new();
+        let mut by_topic = Vec::new();
         for topic in view.topics() {
             let name = &topic.topic.name;
             let wanted = (0..topic.topic.partitions.len() as i32)
                 .filter(|index| named.as_ref().is_none_or(|named| named.contains(&(name, *index))))
                 .filter_map(|index| Some((index, engine.ask(call.replica_of(&view, topic, index)?, Command::Measure))));
+            by_topic.push((name, Vec::from_iter(wanted)));
+        }
+        let mut topics = Vec::new();
+        for (name, sizes) in by_topic {
             let mut partitions = Vec::new();
-            for (partition_index, size) in Vec::from_iter(wanted) {
+            for (partition_index, size) in sizes {
                 if let Ok(bytes) = size.await {
                     let partition_size = bytes as i64;
                     partitions.push(DescribeLogDirsPartition { partition_index, partition_size, ..Default::default() });

@@ -1,5 +1,6 @@
 //! OffsetForLeaderEpoch.
 
+use rules::Refusal;
 use wire::messages::offset_for_leader_epoch::*;
 
 use super::{
@@ -19,18 +20,21 @@ impl Serve for OffsetForLeaderEpochRequest {
             };
             partitions.iter().map(move |asked| find_partition(&topic, asked.partition))
         }));
-        let mut groups = confirmed(engine, groups).await.into_iter();
-        let mut topics = Vec::new();
+        let groups = confirmed(engine, groups).await;
+        let mut ends = Vec::with_capacity(groups.len());
+        for (asked, group) in self.topics.iter().flat_map(|topic| &topic.partitions).zip(groups) {
+            let &OffsetForLeaderPartition { current_leader_epoch, leader_epoch, .. } = asked;
+            ends.push(group.map(|group| {
+                engine.inspect(group, move |state| {
+                    state.check_leader_epoch(current_leader_epoch)?;
+                    Ok::<_, Refusal>(state.committed.epochs().end_of(leader_epoch, state.committed.high_watermark()))
+                })
+            }));
+        }
+        let (mut ends, mut topics) = (ends.into_iter(), Vec::new());
         for OffsetForLeaderTopic { topic: name, partitions: asked } in self.topics {
             let mut partitions = Vec::new();
-            for (asked, group) in asked.into_iter().zip(&mut groups) {
-                let OffsetForLeaderPartition { partition, current_leader_epoch, leader_epoch } = asked;
-                let end = group.map(|group| {
-                    engine.inspect(group, move |state| {
-                        state.check_leader_epoch(current_leader_epoch)?;
-                        Ok(state.committed.epochs().end_of(leader_epoch, state.committed.high_watermark()))
-                    })
-                });
+            for (OffsetForLeaderPartition { partition, .. }, end) in asked.into_iter().zip(&mut ends) {
                 let unknown = EpochEndOffset { partition, ..Default::default() };
                 partitions.push(match outcome(end).await {
                     Ok(Some((leader_epoch, end_offset))) => EpochEndOffset { leader_epoch, end_offset, ..unknown },
