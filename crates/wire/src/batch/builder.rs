@@ -11,6 +11,8 @@ pub struct BatchBuilder {
     codec: Codec,
     header: BatchHeader,
     records: Vec<u8>,
+    /// Where each record is put together, since its length comes first.
+    scratch: Vec<u8>,
 }
 
 impl Default for BatchBuilder {
@@ -36,13 +38,13 @@ impl BatchBuilder {
             base_sequence: -1,
             record_count: 0,
         };
-        Self { codec: Codec::None, header, records: Vec::new() }
+        Self { codec: Codec::None, header, records: Vec::new(), scratch: Vec::new() }
     }
 
     /// A stored batch's header, to be given records again with `push_at`.
     pub(super) fn emptied(stored: BatchHeader) -> Result<Self, BatchError> {
         let header = BatchHeader { max_timestamp: NO_TIMESTAMP, record_count: 0, ..stored };
-        Ok(Self { codec: stored.codec()?, header, records: Vec::new() })
+        Ok(Self { codec: stored.codec()?, header, records: Vec::new(), scratch: Vec::new() })
     }
 
     pub fn codec(mut self, codec: Codec) -> Self {
@@ -90,17 +92,19 @@ impl BatchBuilder {
         header.record_count += 1;
 
         let unused_attributes = 0;
-        let mut record = vec![unused_attributes];
-        put_zigzag(&mut record, timestamp.wrapping_sub(header.base_timestamp));
-        put_zigzag(&mut record, offset_delta.into());
-        put_span(&mut record, key);
-        put_span(&mut record, value);
-        put_zigzag(&mut record, headers.clone().count() as i64);
+        let record = &mut self.scratch;
+        record.clear();
+        record.push(unused_attributes);
+        put_zigzag(record, timestamp.wrapping_sub(header.base_timestamp));
+        put_zigzag(record, offset_delta.into());
+        put_span(record, key);
+        put_span(record, value);
+        put_zigzag(record, headers.clone().count() as i64);
         for (key, value) in headers {
-            put_span(&mut record, Some(key));
-            put_span(&mut record, value);
+            put_span(record, Some(key));
+            put_span(record, value);
         }
-        put_span(&mut self.records, Some(&record));
+        put_span(&mut self.records, Some(record.as_slice()));
     }
 
     pub(super) fn record_bytes(&self) -> usize {

@@ -62,9 +62,15 @@ impl ValidBatch {
 
     /// Leaves gaps where the records at `positions` were. They rise, and leave at least one record.
     pub fn without(&self, positions: &[i32]) -> Self {
-        let whole = [&self.header.to_bytes()[..], &self.body].concat();
-        let stays =
-            |record: &Record<'_>| positions.binary_search(&((record.offset - self.header.base_offset) as i32)).is_err();
-        Self::of_built(retain_records(&whole, None, stays).expect("a valid batch only shrinks"))
+        let mut builder = BatchBuilder::emptied(self.header).expect("a valid batch has a codec");
+        let visited = self.for_each_record(|record| {
+            let offset_delta = (record.offset - self.header.base_offset) as i32;
+            if positions.binary_search(&offset_delta).is_err() {
+                builder.push_at(offset_delta, record.timestamp, record.key, record.value, record.headers);
+            }
+            ControlFlow::Continue(())
+        });
+        visited.expect("the batch was validated");
+        Self::of_built(builder.finish())
     }
 }
