@@ -15,7 +15,7 @@ use wire::{
 use super::{
     Call, Close, Serve,
     access::{Operation, Resource},
-    controller::{Asked, code_and_message},
+    controller::{Asked, code_and_message, room_for_cure},
     partitions::off_thread,
 };
 
@@ -35,7 +35,7 @@ impl Call<'_> {
     /// Works on a full disk while it can, since shutting a client out may be the cure.
     pub(super) async fn change_access(&self, change: AccessChange, validate_only: bool) -> Result<(), Refusal> {
         let engine = self.engine();
-        let room = engine.room().await.or_else(|full| if engine.is_on_reserve() { Err(full) } else { Ok(()) });
+        let room = room_for_cure(engine).await;
         Asked::new(engine, room.map(|()| Request::ChangeAccess { change, validate_only })).outcome().await.map(drop)
     }
 

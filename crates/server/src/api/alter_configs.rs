@@ -21,7 +21,7 @@ use super::{
     Call, Close, Serve,
     access::Operation,
     configs::{BROKER_RESOURCE, GROUP_RESOURCE, TOPIC_RESOURCE, guarded_as},
-    controller::{Asked, code_and_message},
+    controller::{Asked, code_and_message, room_for_cure},
     repeated,
 };
 use crate::{broker::log_ignored, engine::Engine};
@@ -120,7 +120,7 @@ async fn alter(call: &Call<'_>, all: Vec<Alteration>, validate_only: bool) -> Ve
             false => call.peer.authorize(Operation::AlterConfigs, guarded_as(resource_type, &resource_name)),
         };
         // A shorter retention is a cure for a full disk.
-        let room = engine.room().await.or_else(|full| if engine.is_on_reserve() { Err(full) } else { Ok(()) });
+        let room = room_for_cure(engine).await;
         let changes = allowed.and(room).and(changes);
         let request = changes.and_then(|changes| request(resource_type, &resource_name, changes, validate_only));
         asked.push((resource_type, resource_name, Asked::new(engine, request)));

@@ -39,6 +39,11 @@ impl Asked {
     }
 }
 
+/// For a change that may be the cure for a full disk, and so is let through until the journal is on its reserve.
+pub async fn room_for_cure(engine: &Engine) -> Result<(), Refusal> {
+    engine.room().await.or_else(|full| if engine.is_on_reserve() { Err(full) } else { Ok(()) })
+}
+
 pub fn code_and_message<T>(outcome: Result<T, Refusal>) -> (ErrorCode, Option<String>) {
     outcome.map_or_else(|refusal| (refusal.code, Some(refusal.message.into())), |_| (ErrorCode::NONE, None))
 }

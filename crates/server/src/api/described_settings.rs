@@ -17,7 +17,7 @@ use crate::broker::Broker;
 const FROM_TOPIC: i8 = 1;
 const FROM_THIS_BROKER: i8 = 2;
 pub const FROM_CLUSTER: i8 = 3;
-const FROM_START: i8 = 4;
+pub const FROM_START: i8 = 4;
 const FROM_DEFAULT: i8 = 5;
 pub const FROM_LOGGER: i8 = 6;
 const FROM_GROUP: i8 = 8;

@@ -11,12 +11,10 @@ use super::{
     Call, Peer,
     access::{Operation, Resource},
     configs::BROKER_RESOURCE,
+    described_settings::FROM_START,
     partitions::find_topic,
 };
 use crate::observe::{Caller, report};
-
-/// As Kafka numbers the sources of settings.
-const FROM_BROKER: i8 = 4;
 
 impl Peer {
     pub(super) fn caller<'a>(&'a self, client_id: &'a Option<String>) -> Caller<'a> {
@@ -75,7 +73,7 @@ impl Call<'_> {
             name,
             value: Some(value),
             read_only: true,
-            config_source: FROM_BROKER,
+            config_source: FROM_START,
             config_type: ValueType::String as i8,
             documentation: None,
             ..Default::default()

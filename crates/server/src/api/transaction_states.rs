@@ -17,6 +17,7 @@ use super::{
     Call, Close, Serve,
     access::{Operation, Resource},
     distinct,
+    groups::gather_allowed,
 };
 use crate::engine::Pending;
 
@@ -71,21 +72,13 @@ impl Serve for DescribeTransactionsRequest {
             let (shard, view) = (view.coordinator_of(&id), view.clone());
             let allowed = call.peer.authorize(Operation::Describe, Resource::TransactionalId(&id));
             let ask = |id| call.look_at_transactions(shard, move |all, _| all.describe(id, &view.catalog));
-            (id.clone(), allowed.map(|()| ask(id)))
+            (id.clone(), allowed.map(|()| ask(id)).map_err(|denial| denial.code))
         });
-        let mut transaction_states = Vec::new();
-        for (transactional_id, pending) in Vec::from_iter(asked) {
-            let described = match pending {
-                Ok(pending) => pending.await.map_err(|_| ErrorCode::NOT_COORDINATOR),
-                Err(denial) => Err(denial.code),
-            };
-            let mut described = described.unwrap_or_else(|error_code| TransactionState {
-                error_code,
-                transactional_id,
-                ..Default::default()
-            });
+        let refused =
+            |transactional_id, error_code| TransactionState { error_code, transactional_id, ..Default::default() };
+        let mut transaction_states = gather_allowed(Vec::from_iter(asked), refused).await;
+        for described in &mut transaction_states {
             described.topics.retain(|each| call.peer.may(Operation::Describe, Resource::Topic(&each.topic)));
-            transaction_states.push(described);
         }
         Ok(DescribeTransactionsResponse { transaction_states, throttle_time_ms: 0 })
     }

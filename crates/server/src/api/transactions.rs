@@ -1,8 +1,6 @@
 //! InitProducerId, AddPartitionsToTxn, AddOffsetsToTxn and EndTxn, and the error codes of their versions.
 
-use std::time::Instant;
-
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use node::{Command, Reply, ShardCommand, TransactionRequest};
 use rules::{

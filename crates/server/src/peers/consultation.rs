@@ -69,10 +69,6 @@ async fn send(line: &mut Line, message: &impl Serialize) -> io::Result<()> {
 }
 
 async fn receive<T: DeserializeOwned>(line: &mut Line) -> io::Result<T> {
-    loop {
-        match line.inflow.take()? {
-            Some(frame) => return postcard::from_bytes(&frame).map_err(io::Error::other),
-            None => line.inflow.fill(&mut line.socket).await?,
-        }
-    }
+    let frame = line.inflow.read_frame(&mut line.socket).await?;
+    postcard::from_bytes(&frame).map_err(io::Error::other)
 }

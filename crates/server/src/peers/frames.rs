@@ -64,6 +64,16 @@ impl Inflow {
         Ok(Some(frame))
     }
 
+    /// The contents of the next frame, once all of it has come.
+    pub async fn read_frame(&mut self, socket: &mut (impl AsyncRead + Unpin)) -> io::Result<Bytes> {
+        loop {
+            match self.take()? {
+                Some(frame) => return Ok(frame),
+                None => self.fill(socket).await?,
+            }
+        }
+    }
+
     /// Reads once. Loses nothing if it is cancelled.
     pub async fn fill(&mut self, socket: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
         let have = self.buffer.len();
@@ -106,15 +116,6 @@ mod tests {
         output.copy_to_bytes(output.remaining()).into()
     }
 
-    async fn first_frame(inflow: &mut Inflow, stream: &mut &[u8]) -> io::Result<Bytes> {
-        loop {
-            match inflow.take()? {
-                Some(frame) => return Ok(frame),
-                None => inflow.fill(stream).await?,
-            }
-        }
-    }
-
     #[tokio::test]
     async fn frames_of_any_size_come_out_as_they_went_in() {
         let sizes = [0, 1, 5000, SHARED_BYTES - 20, 3, 3 * BELIEVED_BYTES, 70_000, 70_000, 1];
@@ -122,7 +123,7 @@ mod tests {
         let stream = bodies.clone().map(|body| framed(b"head", &[body])).concat();
         let (mut inflow, mut stream) = (Inflow::new(MAX_PACKET_BYTES), &stream[..]);
         for body in bodies {
-            assert!(first_frame(&mut inflow, &mut stream).await.unwrap() == [b"head", &body[..]].concat());
+            assert!(inflow.read_frame(&mut stream).await.unwrap() == [b"head", &body[..]].concat());
         }
     }
 
@@ -132,7 +133,7 @@ mod tests {
         for bit in 0..sound.len() * 8 {
             let mut flipped = sound.clone();
             flipped[bit / 8] ^= 1 << (bit % 8);
-            let error = first_frame(&mut Inflow::new(MAX_PACKET_BYTES), &mut &flipped[..]).await.unwrap_err();
+            let error = Inflow::new(MAX_PACKET_BYTES).read_frame(&mut &flipped[..]).await.unwrap_err();
             assert_eq!(error.kind(), InvalidData, "bit {bit}");
         }
     }
@@ -141,9 +142,9 @@ mod tests {
     async fn a_length_alone_takes_little_memory() {
         let length = MAX_PACKET_BYTES as u32;
         let start = [length.to_be_bytes(), (!length).to_be_bytes()].concat();
-        assert_eq!(first_frame(&mut Inflow::new(100), &mut &start[..]).await.unwrap_err().kind(), InvalidData);
+        assert_eq!(Inflow::new(100).read_frame(&mut &start[..]).await.unwrap_err().kind(), InvalidData);
         let mut inflow = Inflow::new(MAX_PACKET_BYTES);
-        first_frame(&mut inflow, &mut &start[..]).await.unwrap_err();
+        inflow.read_frame(&mut &start[..]).await.unwrap_err();
         assert!(inflow.buffer.capacity() < 2 * BELIEVED_BYTES);
     }
 }

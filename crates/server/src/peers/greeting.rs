@@ -62,12 +62,8 @@ impl Line {
         if version != PROTOCOL_VERSION {
             return Ok(Err(version));
         }
-        loop {
-            match self.inflow.take()? {
-                Some(frame) => return postcard::from_bytes(&frame).map(Ok).map_err(|_| foreign()),
-                None => self.inflow.fill(&mut self.socket).await?,
-            }
-        }
+        let frame = self.inflow.read_frame(&mut self.socket).await?;
+        postcard::from_bytes(&frame).map(Ok).map_err(|_| foreign())
     }
 }
 
