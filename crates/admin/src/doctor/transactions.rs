@@ -55,21 +55,17 @@ pub fn examine(
     }
     for (producer, mut held) in holds {
         // Only what was open both before and after the coordinators were asked can be missing from their lists.
-        let was_open = |hold: &Hold| {
-            earlier
-                .get(&producer)
-                .into_iter()
-                .flatten()
-                .any(|old| (&old.at, old.from_offset) == (&hold.at, hold.from_offset))
-        };
-        held.retain(|hold| hold.idle_ms >= limit_ms && was_open(hold));
+        let before = earlier.get(&producer).into_iter().flatten();
+        let before = BTreeSet::from_iter(before.map(|old| (&old.at, old.from_offset)));
+        held.retain(|hold| hold.idle_ms >= limit_ms && before.contains(&(&hold.at, hold.from_offset)));
         if let Some(idle_ms) = held.iter().map(|hold| hold.idle_ms).max() {
             named.push((of_unknown_id(producer, idle_ms), held));
         }
     }
     let groups = if named.is_empty() { Ok(Vec::new()) } else { group::all(client, &mut diagnosis.notes) };
     let groups = diagnosis.notes.keep("which groups wait", groups).unwrap_or_default();
-    diagnosis.findings.extend(named.into_iter().map(|(finding, held)| with_victims(finding, &held, &groups)));
+    let readers = Readers::among(&groups);
+    diagnosis.findings.extend(named.into_iter().map(|(finding, held)| with_victims(finding, &held, &readers)));
     Ok(())
 }
 
@@ -131,15 +127,36 @@ fn of_unknown_id(producer_id: i64, idle_ms: i64) -> Finding {
     Finding { age_ms: Some(idle_ms), ..Finding::new(Kind::OpenTransaction, summary, cure) }
 }
 
-fn with_victims(mut finding: Finding, holds: &[Hold], groups: &[Group]) -> Finding {
-    let starts = BTreeMap::from_iter(holds.iter().map(|hold| (&hold.at, hold.from_offset)));
-    // A group that has passed it does not read with read_committed.
-    let waits = |group: &&Group| {
-        let mut positions = group.partitions.iter();
-        positions
-            .any(|of| starts.get(&of.at).is_some_and(|start| of.committed_offset.is_none_or(|offset| offset <= *start)))
-    };
-    finding.groups = groups.iter().filter(waits).map(|group| group.id.clone()).collect();
+/// The groups of each partition, with their committed offsets.
+struct Readers<'a>(BTreeMap<&'a TopicPartition, Vec<(&'a str, Option<i64>)>>);
+
+impl<'a> Readers<'a> {
+    fn among(groups: &'a [Group]) -> Self {
+        let mut readers = Self(BTreeMap::new());
+        for group in groups {
+            for position in &group.partitions {
+                readers.0.entry(&position.at).or_default().push((group.id.as_str(), position.committed_offset));
+            }
+        }
+        readers
+    }
+
+    /// A group that has passed a hold does not read with read_committed.
+    fn behind(&self, holds: &[Hold]) -> Vec<String> {
+        let mut waiting = BTreeSet::new();
+        for hold in holds {
+            for &(id, committed) in self.0.get(&hold.at).into_iter().flatten() {
+                if committed.is_none_or(|offset| offset <= hold.from_offset) {
+                    waiting.insert(id);
+                }
+            }
+        }
+        waiting.into_iter().map(String::from).collect()
+    }
+}
+
+fn with_victims(mut finding: Finding, holds: &[Hold], readers: &Readers) -> Finding {
+    finding.groups = readers.behind(holds);
     finding.topics = BTreeSet::from_iter(holds.iter().map(|hold| hold.at.topic.clone())).into_iter().collect();
     if !holds.is_empty() {
         let places = holds.iter().map(|hold| format!("{} at offset {}", hold.at, hold.from_offset));
@@ -150,4 +167,21 @@ fn with_victims(mut finding: Finding, holds: &[Hold], groups: &[Group]) -> Findi
             &format!(" Groups behind it: {}.", some_of(finding.groups.iter().map(|id| format!("{id:?}"))));
     }
     finding
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_group_waits_unless_it_has_passed_every_hold() {
+        let at = [0, 1, 2].map(|partition| TopicPartition::new("t", partition));
+        let readers = Readers(BTreeMap::from([
+            (&at[0], vec![("twice", Some(5)), ("past", Some(6))]),
+            (&at[1], vec![("twice", Some(0)), ("new", None)]),
+            (&at[2], vec![("elsewhere", Some(0))]),
+        ]));
+        let holds = [0, 1].map(|index: usize| Hold { at: at[index].clone(), from_offset: 5, idle_ms: 0 });
+        assert_eq!(readers.behind(&holds), ["new", "twice"]);
+    }
 }
