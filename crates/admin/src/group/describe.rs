@@ -10,10 +10,6 @@ use super::{
 };
 use crate::{Client, Error, Notes, error::Subject, offsets};
 
-/// How much is fetched to count lag, over all the groups of a report.
-const BUDGET_BYTES: usize = 8 << 20;
-const LEAST_BUDGET_BYTES: usize = 64 << 10;
-
 pub fn list(client: &mut Client) -> Result<Groups, Error> {
     let mut notes = Notes::default();
     let mut groups = all(client, &mut notes)?;
@@ -73,16 +69,11 @@ fn with_positions(client: &mut Client, id: &str) -> Result<Group, Error> {
 fn measure(client: &mut Client, groups: &mut [Group], notes: &mut Notes) -> Result<(), Error> {
     let read = groups.iter().flat_map(|group| &group.partitions).map(|position| position.at.clone());
     let bounds = offsets::bounds(client, &Vec::from_iter(read))?;
-    let budget_bytes = (BUDGET_BYTES / groups.len().max(1)).max(LEAST_BUDGET_BYTES);
-    for group in groups {
-        for position in &mut group.partitions {
-            let bounds = notes.keep("the lag", bounds[&position.at].clone());
-            position.start_offset = bounds.map(|bounds| bounds.start);
-            position.stable_offset = bounds.map(|bounds| bounds.stable);
-            position.end_offset = bounds.map(|bounds| bounds.end);
-        }
-        lag::measure(client, &mut group.partitions, budget_bytes)?;
-        group.lag = group.partitions.iter().map(|position| position.lag).sum();
+    for position in groups.iter_mut().flat_map(|group| &mut group.partitions) {
+        let bounds = notes.keep("the lag", bounds[&position.at].clone());
+        position.start_offset = bounds.map(|bounds| bounds.start);
+        position.stable_offset = bounds.map(|bounds| bounds.stable);
+        position.end_offset = bounds.map(|bounds| bounds.end);
     }
-    Ok(())
+    lag::measure(client, groups)
 }

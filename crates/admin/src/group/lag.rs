@@ -5,13 +5,44 @@
 
 use std::{collections::BTreeMap, iter::Sum};
 
-use super::{Lag, Position};
+use super::{Group, Lag, Position};
 use crate::{
     Client, Error,
     reading::{Isolation, read},
 };
 
-pub fn measure(client: &mut Client, positions: &mut [Position], mut budget_bytes: usize) -> Result<(), Error> {
+/// How much is fetched, over all the groups of a report.
+const BUDGET_BYTES: usize = 8 << 20;
+const LEAST_SHARE_BYTES: usize = 64 << 10;
+
+/// The groups' positions have their partitions' bounds.
+pub fn measure(client: &mut Client, groups: &mut [Group]) -> Result<(), Error> {
+    share_budget(groups, |positions, budget_bytes| count(client, positions, budget_bytes))
+}
+
+/// Those that are nearly done go first, since it is there that a marker matters.
+fn share_budget(
+    groups: &mut [Group],
+    mut count: impl FnMut(&mut [Position], usize) -> Result<usize, Error>,
+) -> Result<(), Error> {
+    let (share_bytes, mut left_bytes) = ((BUDGET_BYTES / groups.len().max(1)).max(LEAST_SHARE_BYTES), BUDGET_BYTES);
+    let mut in_turn = Vec::from_iter(groups.iter_mut());
+    in_turn.sort_by_cached_key(|group| offsets_behind(group));
+    for group in in_turn {
+        let given_bytes = share_bytes.min(left_bytes);
+        left_bytes -= given_bytes - count(&mut group.partitions, given_bytes)?;
+        group.lag = group.partitions.iter().map(|position| position.lag).sum();
+    }
+    Ok(())
+}
+
+fn offsets_behind(group: &Group) -> i64 {
+    let behind = |of: &Position| Some(of.stable_offset?.saturating_sub(of.committed_offset?).max(0));
+    group.partitions.iter().filter_map(behind).fold(0, i64::saturating_add)
+}
+
+/// Returns what is left of the budget.
+fn count(client: &mut Client, positions: &mut [Position], mut budget_bytes: usize) -> Result<usize, Error> {
     let mut uncounted = BTreeMap::new();
     for Position { at, committed_offset, start_offset, stable_offset, end_offset, lag, .. } in positions {
         if let (Some(committed), Some(start), Some(stable), Some(end)) =
@@ -45,7 +76,7 @@ pub fn measure(client: &mut Client, positions: &mut [Position], mut budget_bytes
             break;
         }
     }
-    Ok(())
+    Ok(budget_bytes)
 }
 
 impl Sum for Lag {
@@ -55,5 +86,37 @@ impl Sum for Lag {
             is_estimate: sum.is_estimate || part.is_estimate,
             held: sum.held.saturating_add(part.held),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::TopicPartition;
+
+    fn group_behind_by(offsets: i64) -> Group {
+        let position = Position {
+            at: TopicPartition::new("t", 0),
+            committed_offset: Some(0),
+            start_offset: Some(0),
+            stable_offset: Some(offsets),
+            end_offset: Some(offsets),
+            lag: Lag::default(),
+            client_id: None,
+        };
+        Group { partitions: vec![position], ..Group::default() }
+    }
+
+    #[test]
+    fn many_groups_keep_to_one_budget_and_the_nearest_come_first() {
+        let mut groups = Vec::from_iter((1..=10_000).rev().map(group_behind_by));
+        let mut given = Vec::new();
+        let spend_all = |positions: &mut [Position], bytes: usize| {
+            given.push((positions[0].stable_offset, bytes));
+            Ok(0)
+        };
+        share_budget(&mut groups, spend_all).unwrap();
+        assert_eq!((given[0], given[9_999]), ((Some(1), LEAST_SHARE_BYTES), (Some(10_000), 0)));
+        assert_eq!(given.iter().map(|(_, bytes)| bytes).sum::<usize>(), BUDGET_BYTES);
     }
 }
