@@ -1,7 +1,7 @@
 //! Lists topics, and describes one.
 
 use super::{Partition, Summary, Topic, Topics, dedup_window_ms, producers, settings, settings::dedup_windows_ms};
-use crate::{Client, Error, Layout, Notes, Placement, offsets};
+use crate::{Client, Error, Layout, Notes, Placement, TopicPartition, offsets};
 
 pub fn list(client: &mut Client) -> Result<Topics, Error> {
     let layouts = client.layouts()?;
@@ -19,13 +19,25 @@ pub fn list(client: &mut Client) -> Result<Topics, Error> {
 }
 
 pub fn describe(client: &mut Client, name: &str) -> Result<Topic, Error> {
+    let mut topic = outline(client, name)?;
+    let addresses = Vec::from_iter(topic.partitions.iter().map(|of| TopicPartition::new(name, of.partition)));
+    for (partition, found) in topic.partitions.iter_mut().zip(producers(client, &addresses)?.into_values()) {
+        // Without offsets it has no leader that answers, which is noted already.
+        if partition.end_offset.is_some() {
+            partition.producers = topic.notes.keep("the producers", found).unwrap_or_default();
+        }
+    }
+    Ok(topic)
+}
+
+/// Without its producers, of which there may be millions.
+pub fn outline(client: &mut Client, name: &str) -> Result<Topic, Error> {
     let layout = client.layout(name)?;
     let mut notes = Notes::default();
     let settings = notes.keep("the settings", settings(client, name)).unwrap_or_default();
     let all_bounds = offsets::bounds(client, &layout.addresses())?.into_values();
-    let all_producers = producers(client, &layout.addresses())?.into_values();
-    let partitions = layout.partitions.into_iter().zip(all_bounds.zip(all_producers));
-    let partitions = partitions.map(|(Placement { at, leader, replicas, in_sync }, (bounds, producers))| {
+    let partitions = layout.partitions.into_iter().zip(all_bounds);
+    let partitions = partitions.map(|(Placement { at, leader, replicas, in_sync }, bounds)| {
         let bounds = notes.keep("the offsets", bounds);
         Partition {
             partition: at.partition,
@@ -35,7 +47,7 @@ pub fn describe(client: &mut Client, name: &str) -> Result<Topic, Error> {
             start_offset: bounds.map(|bounds| bounds.start),
             stable_offset: bounds.map(|bounds| bounds.stable),
             end_offset: bounds.map(|bounds| bounds.end),
-            producers: bounds.and_then(|_| notes.keep("the producers", producers)).unwrap_or_default(),
+            producers: Vec::new(),
         }
     });
     let (partitions, dedup_window_ms) = (partitions.collect(), dedup_window_ms(&settings));

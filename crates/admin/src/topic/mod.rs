@@ -8,7 +8,7 @@ mod settings;
 mod text;
 
 pub use change::{Alteration, NewTopic, alter, create, delete};
-pub use describe::{describe, list};
+pub use describe::{describe, list, outline};
 pub use producers::producers;
 pub use report::{Partition, Producer, Setting, Source, Summary, Topic, Topics};
 pub use settings::{DEDUP_ID, DEDUP_PARTITIONER, dedup_window_ms, settings};

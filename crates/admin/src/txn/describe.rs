@@ -11,13 +11,27 @@ const IDS_PER_REQUEST: usize = 1000;
 
 pub fn list(client: &mut Client, only_open: bool) -> Result<Transactions, Error> {
     let state_filters = Vec::from_iter(OPEN_STATES.into_iter().filter(|_| only_open).map(String::from));
-    let request = ListTransactionsRequest { state_filters, ..Default::default() };
-    let lists = client.ask_nodes(|client, node| coordinated_by(client, node, &request))?;
+    let mut listed = matching(client, &ListTransactionsRequest { state_filters, ..Default::default() })?;
+    listed.transactions.retain(|found| found.is_open() || !only_open);
+    Ok(listed)
+}
+
+/// Those whose producers have these ids.
+pub fn of_producers(client: &mut Client, ids: Vec<i64>) -> Result<Transactions, Error> {
+    // An empty filter would let all pass.
+    if ids.is_empty() {
+        return Ok(Transactions { transactions: Vec::new(), notes: Notes::default() });
+    }
+    matching(client, &ListTransactionsRequest { producer_id_filters: ids, ..Default::default() })
+}
+
+fn matching(client: &mut Client, request: &ListTransactionsRequest) -> Result<Transactions, Error> {
+    let lists = client.ask_nodes(|client, node| coordinated_by(client, node, request))?;
     let mut notes = Notes::default();
     let listed = notes.keep_some("which transactions there are", lists)?.into_iter().flatten();
     // An id whose coordinator has just moved may be listed twice.
     let by_id = BTreeMap::from_iter(listed.map(|transaction| (transaction.id.clone(), transaction)));
-    let mut transactions = Vec::from_iter(by_id.into_values().filter(|found| found.is_open() || !only_open));
+    let mut transactions = Vec::from_iter(by_id.into_values());
     transactions.sort_by_key(|transaction| Reverse(transaction.open_for_ms));
     Ok(Transactions { transactions, notes })
 }

@@ -6,5 +6,5 @@ mod report;
 mod text;
 
 pub use abort::abort;
-pub use describe::{describe, list};
+pub use describe::{describe, list, of_producers};
 pub use report::{Transaction, Transactions};

@@ -3,7 +3,7 @@ import { count, NONE, time } from "../lib/format.js";
 import { badge, empty, faint, heading, name, none, notes, partitionLink } from "../lib/parts.js";
 import { figure, table } from "../lib/table.js";
 
-/** @import { At, Noted, Page, Producer, Session, Transaction } from "../types.js" */
+/** @import { At, Noted, Page, Producer, Session } from "../types.js" */
 
 /** @type {Page} */
 export async function producersPage(_query, session) {
@@ -17,9 +17,8 @@ export async function producersPage(_query, session) {
  * @param {string} [topic]
  */
 export async function producersView(session, topic) {
-  /** @type {[Noted & { producers: (At & Producer)[], total: number }, { transactions: Transaction[] }]} */
-  const [found, { transactions }] = await Promise.all([get("producers", { name: topic }), get("transactions")]);
-  const ids = new Map(transactions.map(({ producer_id, id }) => [producer_id, id]));
+  /** @type {Noted & { producers: (At & Producer & { transactional_id: string | null })[], total: number }} */
+  const found = await get("producers", { name: topic });
   const open = (/** @type {Producer} */ { transaction_start_offset: offset }) =>
     offset === null ? faint(NONE) : badge("warn", `open since offset ${offset}`);
   const advice = "A producer is listed once it writes with enable.idempotence=true, or in a transaction.";
@@ -29,11 +28,7 @@ export async function producersView(session, topic) {
       ? empty(none(session, "idempotent producers"), advice)
       : table("producers", found.producers, (it) => `${it.producer_id} ${it.topic} ${it.partition}`, [
           { title: "Producer id", value: (it) => it.producer_id },
-          {
-            title: "Transactional id",
-            value: (it) => ids.get(it.producer_id),
-            cell: (it) => name(ids.get(it.producer_id)),
-          },
+          { title: "Transactional id", value: (it) => it.transactional_id, cell: (it) => name(it.transactional_id) },
           {
             title: "Partition",
             value: (it) => `${it.topic}-${it.partition}`,

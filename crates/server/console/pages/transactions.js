@@ -1,5 +1,5 @@
 import { get } from "../lib/api.js";
-import { duration, NONE } from "../lib/format.js";
+import { count, duration, NONE } from "../lib/format.js";
 import { badge, empty, faint, heading, name, none, notes, partitionLinks, section } from "../lib/parts.js";
 import { figure, table } from "../lib/table.js";
 
@@ -19,7 +19,7 @@ const STATES = {
 
 /** @type {Page} */
 export async function transactionsPage(_query, session) {
-  /** @type {[Noted & { transactions: Transaction[] }, NodeActivity[]]} */
+  /** @type {[Noted & { transactions: Transaction[], total: number }, NodeActivity[]]} */
   const [found, nodes] = await Promise.all([get("transactions"), get("activity").catch(() => [])]);
   const clients = new Map(
     nodes.flatMap((node) => node.open_transactions).map((it) => [it.transactional_id, it.client]),
@@ -70,5 +70,7 @@ export async function transactionsPage(_query, session) {
         "Last outcome of the other ids",
         table("other transactional ids", idle, (it) => it.id, common),
       ),
+    found.total > found.transactions.length &&
+      faint(`The first ${count(found.transactions.length)} of ${count(found.total)}. semel txn list has all.`),
   ];
 }

@@ -10,6 +10,7 @@ mod health;
 mod host;
 mod metrics;
 mod problem;
+mod producers;
 mod records;
 mod reports;
 mod routes;

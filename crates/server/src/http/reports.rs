@@ -1,9 +1,9 @@
 //! The console's routes under `/api`. Most answer with a report of the command line's.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use admin::{
-    Client, Error, Layout, Notes, TopicPartition, cluster, doctor, group,
+    Client, Error, Layout, TopicPartition, cluster, doctor, group,
     offsets::{self, Point},
     topic, txn,
 };
@@ -13,10 +13,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wire::observations::Observations;
 
-use super::{Port, problem::Problem, records, topics, visit::Visit};
+use super::{Port, problem::Problem, producers, records, topics, visit::Visit};
 use crate::{api::Peer, login};
 
-const MAX_PRODUCERS: usize = 2000;
+/// Far more would not fit into a report.
+const MAX_TRANSACTIONS: usize = 20_000;
 
 /// A name goes in the query, since a group's may be `..` or hold a slash.
 #[derive(Deserialize)]
@@ -39,7 +40,7 @@ impl TryFrom<String> for Name {
 
 pub fn routes() -> Router<Arc<Port>> {
     let topic =
-        |visit: Visit, Query(Named { name })| visit.report(move |client, _| Ok(topic::describe(client, &name.0)?));
+        |visit: Visit, Query(Named { name })| visit.report(move |client, _| Ok(topic::outline(client, &name.0)?));
     let group =
         |visit: Visit, Query(Named { name })| visit.report(move |client, _| Ok(group::describe(client, &name.0)?));
     let doctor = |visit: Visit| visit.report(|client, _| Ok(doctor::examine(client, doctor::Limits::default())?));
@@ -51,8 +52,8 @@ pub fn routes() -> Router<Arc<Port>> {
         .route("/topic", get(topic))
         .route("/records", get(records::page))
         .route("/duplicates", get(topics::duplicates_everywhere))
-        .route("/producers", get(producers))
-        .route("/transactions", get(|visit: Visit| visit.report(|client, _| Ok(txn::list(client, false)?))))
+        .route("/producers", get(producers::latest))
+        .route("/transactions", get(|visit: Visit| visit.report(|client, _| Ok(transactions(client)?))))
         .route("/groups", get(|visit: Visit| visit.report(|client, _| Ok(group::list(client)?))))
         .route("/group", get(group))
         .route("/cluster", get(|visit: Visit| visit.report(|client, _| Ok(cluster::status(client)?))))
@@ -125,53 +126,20 @@ fn offsets_held(client: &mut Client) -> Result<Vec<(String, i64)>, Error> {
     Ok(held.into_iter().filter_map(|(topic, sum)| Some((topic, sum?))).collect())
 }
 
-fn all_partitions(client: &mut Client) -> Result<Vec<TopicPartition>, Error> {
+pub fn all_partitions(client: &mut Client) -> Result<Vec<TopicPartition>, Error> {
     Ok(client.layouts()?.iter().flat_map(Layout::addresses).collect())
 }
 
-#[derive(Deserialize)]
-struct OfTopicOrAll {
-    name: Option<Name>,
-}
-
 #[derive(Serialize)]
-struct Producers {
-    /// Those that wrote last.
-    producers: Vec<ProducerAt>,
+struct Transactions {
+    #[serde(flatten)]
+    first: txn::Transactions,
     total: usize,
-    notes: Notes,
 }
 
-#[derive(Serialize)]
-struct ProducerAt {
-    #[serde(flatten)]
-    at: TopicPartition,
-    #[serde(flatten)]
-    producer: topic::Producer,
-}
-
-async fn producers(visit: Visit, Query(OfTopicOrAll { name }): Query<OfTopicOrAll>) -> Result<Response, Problem> {
-    let make = move |client: &mut Client, _: &Visit| {
-        let partitions = match &name {
-            Some(Name(name)) => client.layout(name)?.addresses(),
-            None => all_partitions(client)?,
-        };
-        let (mut producers, mut notes) = (Vec::new(), Notes::default());
-        for (at, answer) in topic::producers(client, &partitions)? {
-            let found = match answer {
-                Err(error) if error.is_forbidden() && name.is_some() => return Err(error.into()),
-                Err(error) if error.is_forbidden() => continue,
-                answer => notes.keep("the producers", answer),
-            };
-            producers.extend(found.into_iter().flatten().map(|producer| ProducerAt { at: at.clone(), producer }));
-        }
-        let total = producers.len();
-        producers.sort_by_key(|one| Reverse(one.producer.last_timestamp_ms));
-        producers.truncate(MAX_PRODUCERS);
-        // Or the rows would change places with every write.
-        producers
-            .sort_by(|one, other| (other.producer.producer_id, &one.at).cmp(&(one.producer.producer_id, &other.at)));
-        Ok(Producers { producers, total, notes })
-    };
-    visit.report(make).await
+fn transactions(client: &mut Client) -> Result<Transactions, Error> {
+    let mut first = txn::list(client, false)?;
+    let total = first.transactions.len();
+    first.transactions.truncate(MAX_TRANSACTIONS);
+    Ok(Transactions { first, total })
 }
