@@ -23,7 +23,8 @@ pub fn printable_json(json: &str) -> String {
     shown
 }
 
-fn is_unprintable(character: char) -> bool {
+/// Unicode's own line breaks count, and what changes the direction of text.
+pub fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use admin::words::is_unprintable;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum LogFormat {
     Text,
@@ -29,7 +31,7 @@ impl Write for OneLine {
             match character {
                 '\n' => line.push_str("\\n"),
                 // As JSON writes them, so that it serves both formats.
-                _ if is_steering(character) => line.push_str(&format!("\\u{:04x}", u32::from(character))),
+                _ if is_unprintable(character) => line.push_str(&format!("\\u{:04x}", u32::from(character))),
                 _ => line.push(character),
             }
         }
@@ -40,9 +42,4 @@ impl Write for OneLine {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Unicode's own line breaks count, and what changes the direction of text.
-fn is_steering(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
