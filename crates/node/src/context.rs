@@ -17,6 +17,7 @@ use crate::{
     packet::{Contents, Letter, Message},
     replica::Replica,
     waiting::{Copied, Outgoing},
+    warnings::Warnings,
 };
 
 /// Applied entries that a worker keeps for followers which are a little behind.
@@ -39,6 +40,7 @@ pub struct Surroundings {
     pub kept: Budget,
     pub feeding: Budget,
     pub merges: Merges,
+    pub warnings: Warnings,
     /// Delivered once every entry proposed so far has its position in the journal's queue.
     pub outbox: Vec<Addressed>,
     pub statuses: Vec<(GroupId, Status)>,
@@ -63,6 +65,7 @@ impl Surroundings {
             kept: Budget::new(KEPT_BYTES),
             feeding: Budget::new(FEEDING_BYTES),
             merges: Merges::default(),
+            warnings: Warnings::default(),
             outbox: Vec::new(),
             statuses: Vec::new(),
             last_status: 0,

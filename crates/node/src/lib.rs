@@ -34,6 +34,7 @@ mod survey;
 mod view;
 mod vouching;
 mod waiting;
+mod warnings;
 mod worker;
 
 pub use cleaner::{Cleaner, CleanerRequest, CleanerShell};

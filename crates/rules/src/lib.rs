@@ -9,6 +9,7 @@ pub mod access;
 pub mod controller;
 pub mod dedup;
 pub mod groups;
+pub mod limits;
 pub mod partition;
 mod refusal;
 pub mod settings;

@@ -50,12 +50,16 @@ impl Produce {
         self.refuse_at_once(node, refusal);
     }
 
-    /// The client gives the batch up, so the gap is its own. librdkafka keeps its epoch until it is told of that.
     fn refuse_for_good(self, node: &mut Surroundings, group: GroupId, refusal: Refusal) {
+        self.note_given_up(node, group);
+        self.refuse_at_once(node, refusal);
+    }
+
+    /// The client gives the batch up, so the gap is its own. librdkafka keeps its epoch until it is told of that.
+    fn note_given_up(&self, node: &Surroundings, group: GroupId) {
         let gap =
             Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, "an earlier batch of this producer was refused");
         self.connection.gaps().refused(group.0, &self.batch.header, &gap, node.now_ms);
-        self.refuse_at_once(node, refusal);
     }
 
     fn refuse_at_once(self, node: &mut Surroundings, refusal: Refusal) {
@@ -149,6 +153,13 @@ impl PartitionHost {
                 return attempt.produce.refuse_for_now(cx.node, group, refusal);
             }
             Screened::Otherwise(Decision::Refused(refusal)) => Err(refusal),
+            // Not at once: a leader that has been replaced may not know that the batch is stored.
+            Screened::Otherwise(Decision::PastLimit(refusal)) => {
+                let (topic, index, steady_ms) = (&self.topic.topic.name, self.index, cx.node.steady_ms);
+                cx.node.warnings.past_limit(format_args!("writes to {topic}-{index}"), &refusal, steady_ms);
+                attempt.produce.note_given_up(cx.node, group);
+                Err(refusal)
+            }
             Screened::Otherwise(Decision::NeedsVouching) => return self.ask_coordinator(cx, attempt.produce),
         };
         attempt.produce.answer(cx, outcome, needed);

@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, sync::Arc};
 pub use groups::{Client, StageOffsets};
 use rules::{
     groups::{Deferred, GroupCoordinator, RequestContext, Ticket},
+    settings::Settings,
     shard::{Shard, ShardFact, ShardLeader},
     transactions::{Participant, TransactionCoordinator, TransactionalId},
 };
@@ -84,7 +85,10 @@ impl ShardHost {
 
     pub fn lead(&mut self, cx: &mut Context) {
         let (epoch, seed) = (cx.leader_epoch(), cx.node.random.u64(..));
-        let mut rules = ShardLeader::new(&self.committed, &cx.node.settings, self.number, epoch, cx.node.now_ms, seed);
+        // The limits are shared among as many shards as the cluster was founded with, whatever the setting is now.
+        let coordinator_shards = cx.node.view.catalog.coordinator_shards().len() as i32;
+        let settings = Arc::new(Settings { coordinator_shards, ..Settings::clone(&cx.node.settings) });
+        let mut rules = ShardLeader::new(&self.committed, &settings, self.number, epoch, cx.node.now_ms, seed);
         if cx.has_other_voters() {
             rules.distrust_connections_before(cx.node.cluster.next_connection_id());
         }
@@ -194,6 +198,9 @@ impl Leading {
             cx.propose(&self.unproposed, None);
             self.unproposed.clear();
             self.propose_by_ms = None;
+        }
+        if let Some(refusal) = self.rules.groups.take_past_limit() {
+            cx.node.warnings.past_limit(format_args!("new groups"), &refusal, cx.node.steady_ms);
         }
         for (ticket, deferred) in self.rules.groups.take_replies() {
             cx.reply(self.tickets.remove(&ticket).expect("a ticket is answered once"), deferred);

@@ -10,6 +10,7 @@ use std::{
 
 use rules::{
     Refusal,
+    limits::PAST_LIMIT,
     transactions::{
         Abort, AbortRequest, Delivery, Denial, EndRequest, Ending, Participant, ProducerIdentity, TransactionalId,
     },
@@ -107,7 +108,12 @@ impl Leading {
         match denied {
             Ok(()) => {}
             Err((asked, Denial::Busy)) => self.holds.add(id, deadline_ms, Held::Undecided(asked)),
-            Err((asked, Denial::Refused(refusal))) => asked.refuse(cx, refusal),
+            Err((asked, Denial::Refused(refusal))) => {
+                if refusal.code == PAST_LIMIT {
+                    cx.node.warnings.past_limit(format_args!("new transactional ids"), &refusal, cx.node.steady_ms);
+                }
+                asked.refuse(cx, refusal);
+            }
         }
     }
 

@@ -15,6 +15,7 @@ use super::deadlines::{Deadlines, Timer};
 use super::ids::MemberIds;
 use super::state::{Change, Membership};
 use super::{GroupFact, GroupSettings, Groups, TopicLookup};
+use crate::Refusal;
 
 /// The host's name for a request that is answered later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +43,7 @@ pub struct GroupCoordinator {
     pub(super) resolvers: BTreeMap<String, Resolver>,
     pub(super) replies: Vec<(Ticket, Deferred)>,
     facts: Vec<GroupFact>,
+    past_limit: Option<Refusal>,
 }
 
 impl GroupCoordinator {
@@ -60,6 +62,7 @@ impl GroupCoordinator {
             resolvers: BTreeMap::new(),
             replies: Vec::new(),
             facts: Vec::new(),
+            past_limit: None,
         };
         let check_ms = coordinator.next_retention_check_ms();
         for group_id in &group_ids {
@@ -82,6 +85,20 @@ impl GroupCoordinator {
     /// Answers to JoinGroup and SyncGroup: exactly one for each ticket.
     pub fn take_replies(&mut self) -> Vec<(Ticket, Deferred)> {
         mem::take(&mut self.replies)
+    }
+
+    /// Why a new group was refused, for the host to log: most of the responses have no message.
+    pub fn take_past_limit(&mut self) -> Option<Refusal> {
+        self.past_limit.take()
+    }
+
+    /// Call before a request's first change, which would create the group.
+    pub(super) fn check_room_for(&mut self, group_id: &str) -> Result<(), Refusal> {
+        if self.state.get(group_id).is_some() {
+            return Ok(());
+        }
+        let room = self.settings.max_groups.check(self.state.count());
+        room.inspect_err(|refusal| self.past_limit = Some(refusal.clone()))
     }
 
     /// Answers NOT_COORDINATOR for every ticket that the host has yet to get back.

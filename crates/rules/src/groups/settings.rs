@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Assignor, GroupCoordinator};
+use crate::limits::Limit;
 use crate::settings::{Given, Settings};
 
 /// What one KIP-848 group has in place of the broker's.
@@ -24,6 +25,7 @@ impl Timing {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GroupSettings {
+    pub max_groups: Limit,
     pub initial_rebalance_delay_ms: i32,
     pub min_session_timeout_ms: i32,
     pub max_session_timeout_ms: i32,
@@ -67,6 +69,7 @@ impl GroupCoordinator {
 impl From<&Settings> for GroupSettings {
     fn from(settings: &Settings) -> Self {
         Self {
+            max_groups: Limit::groups(settings),
             initial_rebalance_delay_ms: settings.group_initial_delay_ms,
             min_session_timeout_ms: settings.group_min_session_ms,
             max_session_timeout_ms: settings.group_max_session_ms,

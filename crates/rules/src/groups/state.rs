@@ -229,6 +229,10 @@ impl Groups {
         self.groups.get(group_id)
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.groups.len()
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Group)> {
         self.groups.iter()
     }

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     ProducerEpoch, ProducerId, Refusal,
     dedup::InFlight,
+    limits::Limit,
     settings::{CleanupPolicy, Settings, TimestampType},
 };
 
@@ -54,6 +55,8 @@ pub enum Decision {
     /// The first write of a transaction here: ask its coordinator, then decide again.
     NeedsVouching,
     Refused(Refusal),
+    /// It would add to what the partition has no more room for. The client gives the batch up.
+    PastLimit(Refusal),
 }
 
 /// For a write whose coordinator said yes, when the transaction's marker has come first.
@@ -84,6 +87,10 @@ impl PartitionLeader {
         let id = batch.producer_id;
         if self.producers.get(&id).is_some_and(|producer| producer.last_base_offset() == batch.base_offset) {
             self.producers.remove(&id);
+            // An emptied map keeps a node, which is a kilobyte for each idle partition.
+            if self.producers.is_empty() {
+                self.producers = BTreeMap::new();
+            }
         }
     }
 
@@ -151,14 +158,53 @@ impl PartitionLeader {
                 Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, message)
             })),
             (Verdict::Append, Some(serial)) if header.is_transactional() => {
-                return ControlFlow::Continue(Role::InTransaction(serial));
+                return self.if_there_is_room(
+                    committed,
+                    header.producer_id,
+                    known,
+                    Role::InTransaction(serial),
+                    settings,
+                );
             }
             (Verdict::Append, _) if open.is_some() => {
                 let message = "the producer has a transaction open here, and this batch is not part of it";
                 Decision::Refused(Refusal::new(ErrorCode::INVALID_TXN_STATE, message))
             }
-            (Verdict::Append, _) => return ControlFlow::Continue(Role::Plain),
+            (Verdict::Append, _) => {
+                return self.if_there_is_room(committed, header.producer_id, known, Role::Plain, settings);
+            }
         })
+    }
+
+    /// Only an unknown producer needs room, and the first write of a transaction, which may end as an aborted one.
+    fn if_there_is_room(
+        &self,
+        committed: &Partition,
+        id: ProducerId,
+        known: Option<&Producer>,
+        role: Role,
+        settings: &Settings,
+    ) -> ControlFlow<Decision, Role> {
+        let mut room = Ok(());
+        if id >= 0 && known.is_none() {
+            room = self.check_room_for_producer(committed, Limit::producers(settings));
+        }
+        if matches!(role, Role::InTransaction(_)) && known.and_then(Producer::open_since).is_none() {
+            room = room.and_then(|()| Limit::aborted_transactions(settings).check(committed.aborted.count()));
+        }
+        match room {
+            Ok(()) => ControlFlow::Continue(role),
+            Err(refusal) => ControlFlow::Break(Decision::PastLimit(refusal)),
+        }
+    }
+
+    fn check_room_for_producer(&self, committed: &Partition, limit: Limit) -> Result<(), Refusal> {
+        // Spares a walk over those in flight.
+        if limit.has_room(committed.producers.len() + self.producers.len()) {
+            return Ok(());
+        }
+        let newcomers = self.producers.keys().filter(|id| !committed.producers.contains_key(*id));
+        limit.check(committed.producers.len() + newcomers.count())
     }
 
     /// The fact and the batch to propose, unless this marker is here already.

@@ -67,6 +67,14 @@ settings! {
     "default.replication.factor" => default_replication_factor: i16 = "-1", -1..=i16::MAX;
     /// Partitions that the cluster may hold, over all topics.
     "semel.max.partitions" => max_partitions: i32 = "100000", 1..=INT;
+    /// Groups that the cluster may hold. Each coordinator shard may hold an even share, rounded up.
+    "semel.max.groups" => max_groups: i32 = "100000", 1..=INT;
+    /// Transactional ids that the cluster may hold. Each coordinator shard may hold an even share, rounded up.
+    "semel.max.transactional.ids" => max_transactional_ids: i32 = "1000000", 1..=INT;
+    /// A partition that remembers this many producer ids refuses writes from others.
+    "semel.max.producers.per.partition" => max_producers: i32 = "5000000", 1..=INT;
+    /// A partition that lists this many aborted transactions refuses new transactions.
+    "semel.max.aborted.transactions.per.partition" => max_aborted_transactions: i32 = "10000000", 1..=INT;
     /// Groups and transactional ids are spread over this many coordinators. It is fixed when the cluster is founded.
     "semel.coordinator.shards" => coordinator_shards: i32 = "16", 1..=1024;
 

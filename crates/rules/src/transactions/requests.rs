@@ -6,7 +6,7 @@ use super::{
     Change, ConnectionId, Denial, Participant, Phase, ProducerIdentity, Transaction, TransactionCoordinator,
     TransactionalId,
 };
-use crate::{Refusal, partition::TransactionSerial};
+use crate::{Refusal, limits::Limit, partition::TransactionSerial};
 
 #[derive(Debug, Clone, Copy)]
 pub struct EndRequest {
@@ -66,7 +66,10 @@ impl TransactionCoordinator {
             return refused(ErrorCode::INVALID_TRANSACTION_TIMEOUT, message);
         }
         let (producer, previous) = match self.state.get(id) {
-            None => (self.new_producer(), None),
+            None => {
+                Limit::transactional_ids(&self.settings).check(self.state.count()).map_err(Denial::Refused)?;
+                (self.new_producer(), None)
+            }
             Some(known) if sent.is_some_and(|sent| !known.knows(sent)) => return fenced(),
             Some(known) => {
                 known.check_not_ending()?;

@@ -92,6 +92,10 @@ impl Transactions {
         self.by_id.get(id)
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&TransactionalId, &Transaction)> {
         self.by_id.iter()
     }

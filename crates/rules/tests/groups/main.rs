@@ -6,6 +6,7 @@ mod classic;
 mod classic_churn;
 mod consumer;
 mod consumer_churn;
+mod limits;
 mod offsets;
 mod requests;
 mod retention;

@@ -141,7 +141,7 @@ impl Log {
             Decision::Append(_, _, appended) => Answer::Stored(appended.base_offset),
             Decision::Duplicate(appended) => Answer::Duplicate(appended.base_offset),
             Decision::NeedsVouching => Answer::AskCoordinator,
-            Decision::Refused(refusal) => Answer::Refused(refusal.code),
+            Decision::Refused(refusal) | Decision::PastLimit(refusal) => Answer::Refused(refusal.code),
         }
     }
 

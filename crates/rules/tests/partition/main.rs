@@ -2,6 +2,7 @@
 
 mod epochs;
 mod gaps;
+mod limits;
 mod log;
 mod retention;
 mod sequences;

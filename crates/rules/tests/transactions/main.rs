@@ -4,6 +4,7 @@
 mod aborts;
 mod epochs;
 mod late;
+mod limits;
 mod replay;
 mod shard;
 mod time;

@@ -32,7 +32,8 @@ impl GroupCoordinator {
     pub fn join_group(&mut self, cx: &RequestContext, ticket: Ticket, request: &JoinGroupRequest) {
         self.now_ms = cx.now_ms;
         let group_id = request.group_id.as_str();
-        match self.screen_join(cx, request) {
+        let screened = self.screen_join(cx, request);
+        match screened.and_then(|joiner| self.check_room_for(group_id).map(|()| joiner).map_err(|full| full.code)) {
             Err(error) => {
                 let keeps_id = error != ErrorCode::GROUP_MAX_SIZE_REACHED;
                 let member_id = if keeps_id { request.member_id.as_str() } else { "" };

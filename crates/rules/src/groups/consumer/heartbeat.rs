@@ -25,6 +25,10 @@ impl GroupCoordinator {
                 return Response { error_code: code, error_message: Some(message), ..Default::default() };
             }
         };
+        if let Err(full) = self.check_room_for(group_id) {
+            let error_message = Some(full.message.into_owned());
+            return Response { error_code: full.code, error_message, ..Default::default() };
+        }
 
         let member_id = match request.member_id.as_str() {
             "" => self.member_ids.uuid().to_string(),

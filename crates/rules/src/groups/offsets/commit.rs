@@ -173,6 +173,9 @@ impl GroupCoordinator {
             self.renew_classic_session(group_id, committer.member_id);
         }
         if !draft.positions.is_empty() {
+            if let Err(full) = self.check_room_for(group_id) {
+                return draft.refuse(full.code);
+            }
             let commit = Commit {
                 staged_by: committer.producer_id,
                 at_ms: cx.now_ms,

@@ -2,6 +2,7 @@
 //! in `restarts`.
 
 mod aborts;
+mod limits;
 mod records;
 mod settings;
 mod transactions;
