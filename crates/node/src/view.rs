@@ -1,6 +1,6 @@
 //! An immutable picture of the cluster, replaced whenever the controller commits a change.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use rpds::RedBlackTreeMapSync;
 use rules::{
@@ -72,10 +72,18 @@ pub struct Change {
     pub(crate) difference: Difference,
 }
 
+/// Where to look for groups whose seats have changed, besides the controller and the shards.
+#[derive(Clone, Default)]
+pub(crate) struct Placements {
+    pub retargeted_topics: BTreeSet<Uuid>,
+    pub settled: Vec<GroupId>,
+}
+
 #[derive(Clone)]
 pub(crate) enum Difference {
-    /// The first view since the node started, or a change of nodes or placements.
+    /// The first view since the node started, a change of nodes or of their settings, or changes of several kinds.
     Everything,
+    Placements(Placements),
     CreatedOrAltered(Arc<TopicView>),
     Deleted(Arc<TopicView>),
     /// In nothing that a group has to know.

@@ -2,13 +2,19 @@
 
 use std::sync::Arc;
 
-use rules::controller::{Catalog, ControllerFact};
+use rules::controller::{Catalog, ControllerFact, Subject};
+use store::GroupId;
 
-use crate::{Change, Fault, Reply, TopicView, View, context::Surroundings, view::Difference};
+use crate::{
+    Change, Fault, Reply, TopicView, View,
+    context::Surroundings,
+    view::{Difference, Placements},
+};
 
 enum Unpublished {
     /// Each with the catalog that it led to.
     Topics(Vec<(Catalog, TopicChange)>),
+    Placements(Placements),
     Everything,
 }
 
@@ -37,13 +43,38 @@ impl Publishing {
             ControllerFact::TopicCreated(topic) | ControllerFact::TopicPlaced(topic, _) => {
                 TopicChange::CreatedOrAltered(topic.id)
             }
-            ControllerFact::SettingsChanged(id, _) => TopicChange::CreatedOrAltered(*id),
+            ControllerFact::SettingsChanged(id, _) | ControllerFact::PartitionsAdded { topic: id, .. } => {
+                TopicChange::CreatedOrAltered(*id)
+            }
             ControllerFact::TopicDeleted(id) => TopicChange::Deleted(*id),
             ControllerFact::AccessChanged(_) | ControllerFact::UserChanged(_) => TopicChange::CatalogOnly,
+            ControllerFact::Retargeted { groups, .. } => {
+                let topics = groups.iter().filter_map(|retarget| match retarget.subject {
+                    Subject::Partition(topic, _) => Some(topic),
+                    Subject::Controller | Subject::Shard(_) => None,
+                });
+                return self.note_placements(|placements| placements.retargeted_topics.extend(topics));
+            }
+            ControllerFact::Settled(groups) => {
+                let groups = groups.iter().copied().map(GroupId);
+                return self.note_placements(|placements| placements.settled.extend(groups));
+            }
             _ => return self.unpublished = Unpublished::Everything,
         };
-        if let Unpublished::Topics(changes) = &mut self.unpublished {
-            changes.push((self.catalog.clone(), change));
+        match &mut self.unpublished {
+            Unpublished::Topics(changes) => changes.push((self.catalog.clone(), change)),
+            other => *other = Unpublished::Everything,
+        }
+    }
+
+    /// Never beside changes of topics: no view may show a catalog whose seats the groups have yet to be given.
+    fn note_placements(&mut self, note: impl FnOnce(&mut Placements)) {
+        if matches!(&self.unpublished, Unpublished::Topics(changes) if changes.is_empty()) {
+            self.unpublished = Unpublished::Placements(Placements::default());
+        }
+        match &mut self.unpublished {
+            Unpublished::Placements(placements) => note(placements),
+            other => *other = Unpublished::Everything,
         }
     }
 
@@ -73,19 +104,35 @@ impl Publishing {
     }
 
     fn try_publish(&mut self, node: &mut Surroundings) -> Result<(), Fault> {
-        let Unpublished::Topics(changes) = std::mem::replace(&mut self.unpublished, Unpublished::Topics(Vec::new()))
-        else {
-            return self.publish_everything(node);
-        };
+        match std::mem::replace(&mut self.unpublished, Unpublished::Topics(Vec::new())) {
+            Unpublished::Topics(changes) => self.publish_topics(node, changes),
+            Unpublished::Placements(placements) => self.publish_placements(node, placements),
+            Unpublished::Everything => self.publish_everything(node),
+        }
+    }
+
+    fn renew_topic(&mut self, id: uuid::Uuid) -> Result<Arc<TopicView>, Fault> {
+        let topic = self.view.catalog.topic(id).expect("a fact names only topics that exist");
+        let topic = Arc::new(TopicView::new(topic, &self.view.settings)?);
+        self.view.topics.insert_mut(id, topic.clone());
+        Ok(topic)
+    }
+
+    fn publish_placements(&mut self, node: &mut Surroundings, placements: Placements) -> Result<(), Fault> {
+        self.view.catalog = self.catalog.clone();
+        for id in &placements.retargeted_topics {
+            self.renew_topic(*id)?;
+        }
+        let difference = Difference::Placements(placements);
+        node.effects.changes.push(Change { view: Arc::new(self.view.clone()), difference });
+        Ok(())
+    }
+
+    fn publish_topics(&mut self, node: &mut Surroundings, changes: Vec<(Catalog, TopicChange)>) -> Result<(), Fault> {
         for (catalog, change) in changes {
             self.view.catalog = catalog;
             let difference = match change {
-                TopicChange::CreatedOrAltered(id) => {
-                    let topic = self.view.catalog.topic(id).expect("a fact names only topics that exist");
-                    let topic = Arc::new(TopicView::new(topic, &self.view.settings)?);
-                    self.view.topics.insert_mut(id, topic.clone());
-                    Difference::CreatedOrAltered(topic)
-                }
+                TopicChange::CreatedOrAltered(id) => Difference::CreatedOrAltered(self.renew_topic(id)?),
                 TopicChange::Deleted(id) => {
                     let deleted = self.view.topics[&id].clone();
                     self.view.topics.remove_mut(&id);

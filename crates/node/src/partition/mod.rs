@@ -98,6 +98,10 @@ impl PartitionHost {
         }
     }
 
+    pub fn topic_id(&self) -> uuid::Uuid {
+        self.topic.topic.id
+    }
+
     pub fn committed(&self) -> &Partition {
         &self.committed
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, mem, sync::Arc};
 
-use rules::controller::{Placement, ReplicaId};
+use rules::controller::{Catalog, Placement, ReplicaId};
 use serde::de::DeserializeOwned;
 use store::{GroupId, RecoveredGroup};
 
@@ -18,7 +18,7 @@ use crate::{
     replica::{Origin, Replica, Restored},
     seat::Seat,
     shard::ShardHost,
-    view::Difference,
+    view::{Difference, Placements},
 };
 
 impl Worker {
@@ -26,6 +26,7 @@ impl Worker {
         self.node.view = view.clone();
         match difference {
             Difference::Everything => self.host_everything(&view),
+            Difference::Placements(placements) => return self.host_moved(&view, placements),
             Difference::CreatedOrAltered(topic) => return self.host_partitions(&topic),
             Difference::CatalogOnly => return,
             Difference::Deleted(topic) => {
@@ -44,14 +45,28 @@ impl Worker {
         }
     }
 
-    fn host_everything(&mut self, view: &View) {
-        let catalog = &view.catalog;
+    fn host_moved(&mut self, view: &View, Placements { retargeted_topics: mut topics, settled }: Placements) {
+        self.host_controller_and_shards(&view.catalog);
+        // The end of a move seats nobody, so it concerns only the groups that are here.
+        let hosted = settled.iter().filter_map(|id| self.groups.get(id)?.host.partition());
+        topics.extend(hosted.map(PartitionHost::topic_id));
+        topics.into_iter().filter_map(|id| view.topic(id)).for_each(|topic| self.host_partitions(topic));
+        // One that has lost a member may have waited for a catalog as new as this.
+        view.catalog.moves().for_each(|(group, _)| self.touch(GroupId(group), |_, _| ()));
+    }
+
+    fn host_controller_and_shards(&mut self, catalog: &Catalog) {
         self.touch(CONTROLLER, |group, node| group.reseat(node, Seat::of(catalog, &catalog.controller())));
         for (number, placement) in (0..).zip(catalog.coordinator_shards()) {
             self.host(placement, Recording::ForMembersOnly, |restored| {
                 Host::Shard(Box::new(ShardHost::new(number, restored.state)))
             });
         }
+    }
+
+    fn host_everything(&mut self, view: &View) {
+        let catalog = &view.catalog;
+        self.host_controller_and_shards(catalog);
         view.topics().for_each(|topic| self.host_partitions(topic));
 
         let placements =
