@@ -1,7 +1,7 @@
 //! Holds a producer's requests in a participant while its coordinator is asked about the first.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     mem,
 };
 
@@ -94,11 +94,12 @@ pub struct Released<Request> {
 pub struct Vouching<Request> {
     participant: Participant,
     attempts: BTreeMap<ProducerId, Attempt<Request>>,
+    deadlines: BTreeSet<(i64, ProducerId)>,
 }
 
 impl<Request> Vouching<Request> {
     pub fn new(participant: Participant) -> Self {
-        Self { participant, attempts: BTreeMap::new() }
+        Self { participant, attempts: BTreeMap::new(), deadlines: BTreeSet::new() }
     }
 
     /// The queue to join, if the producer has a request waiting.
@@ -116,6 +117,7 @@ impl<Request> Vouching<Request> {
         // Random, since an answer may reach a later leader.
         let (number, deadline_ms) = (cx.node.random.u64(..), cx.node.now_ms + TIMEOUT_MS);
         self.attempts.insert(producer.id, Attempt { number, deadline_ms, ended: 0, first, behind: VecDeque::new() });
+        self.deadlines.insert((deadline_ms, producer.id));
         let coordinator = cx.node.view.coordinator_of(&id);
         let vouch =
             Vouch { id, producer, participant: self.participant, adds_itself, from: cx.address(), attempt: number };
@@ -124,6 +126,7 @@ impl<Request> Vouching<Request> {
 
     /// All that wait, each producer's in order.
     pub fn take_all(&mut self) -> impl Iterator<Item = Request> + use<Request> {
+        self.deadlines.clear();
         mem::take(&mut self.attempts)
             .into_values()
             .flat_map(|attempt| [attempt.first].into_iter().chain(attempt.behind))
@@ -138,7 +141,12 @@ impl<Request> Vouching<Request> {
     /// None if the attempt has timed out. A yes that a marker overtook becomes a refusal.
     pub fn release(&mut self, Vouched { producer_id, attempt, outcome }: Vouched) -> Option<Released<Request>> {
         self.attempts.get(&producer_id).filter(|current| current.number == attempt)?;
-        let Attempt { ended, first, behind, .. } = self.attempts.remove(&producer_id)?;
+        let Attempt { deadline_ms, ended, first, behind, .. } = self.attempts.remove(&producer_id)?;
+        self.deadlines.remove(&(deadline_ms, producer_id));
+        // An emptied map keeps a node, which is kilobytes for each idle partition.
+        if self.attempts.is_empty() {
+            *self = Self::new(self.participant);
+        }
         let outcome = match outcome {
             Ok(serial) if serial <= ended => Err(ended_while_verified()),
             outcome => outcome,
@@ -147,15 +155,15 @@ impl<Request> Vouching<Request> {
     }
 
     pub fn next_deadline(&self) -> Option<i64> {
-        self.attempts.values().map(|attempt| attempt.deadline_ms).min()
+        self.deadlines.first().map(|(deadline_ms, _)| *deadline_ms)
     }
 
     /// Stands in for the answers that did not come.
     pub fn timed_out(&self, now_ms: i64) -> Vec<Vouched> {
-        let late = self.attempts.iter().filter(|(_, attempt)| attempt.deadline_ms <= now_ms);
-        late.map(|(&producer_id, attempt)| Vouched {
+        let late = self.deadlines.range(..=(now_ms, ProducerId::MAX));
+        late.map(|&(_, producer_id)| Vouched {
             producer_id,
-            attempt: attempt.number,
+            attempt: self.attempts[&producer_id].number,
             outcome: Err(coordinator_is_silent()),
         })
         .collect()

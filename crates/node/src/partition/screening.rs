@@ -98,7 +98,12 @@ impl Screening {
     }
 
     fn take_first(&mut self, is_it: impl Fn(&Waiter) -> bool) -> Option<Waiter> {
-        self.0.extract_if(.., |_, waiter| is_it(waiter)).next().map(|(_, waiter)| waiter)
+        let taken = self.0.extract_if(.., |_, waiter| is_it(waiter)).next();
+        // An emptied map keeps a node, which is kilobytes for each idle partition.
+        if self.0.is_empty() {
+            self.0 = BTreeMap::new();
+        }
+        taken.map(|(_, waiter)| waiter)
     }
 
     fn take_with(&mut self, ticket: u64) -> Option<Waiter> {
