@@ -101,3 +101,21 @@ fn the_partition_must_exist() {
         assert_eq!(broker.delete_records(&missing, 0), Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION));
     }
 }
+
+#[test]
+fn the_greatest_time_is_found_while_later_ones_are_written() {
+    let semel = Semel::start();
+    let (partition, writer, now) = (semel.partition(), semel.new_connection(), now_ms());
+    semel.produce(&partition, batch_at(&[now])).unwrap();
+    std::thread::scope(|scope| {
+        let writing = scope.spawn(|| {
+            for later in 1..500 {
+                writer.produce(&partition, batch_at(&[now + later])).unwrap();
+            }
+        });
+        while !writing.is_finished() {
+            let (offset, time) = search(&semel, &partition, MAX_TIMESTAMP);
+            assert_eq!(time, now + offset);
+        }
+    });
+}
