@@ -1,5 +1,6 @@
 """What other work on a broker does to the latency of its producers."""
 
+import os
 import time
 from collections.abc import Callable
 from statistics import median
@@ -60,16 +61,17 @@ def rebuild(lean: Lean, scale: float) -> Figures:
     lean.ask("bulk backlog", PARTITIONS, max(1, round(scale * BACKLOG_MIB)))
     lean.cluster.wait_until_whole()
 
-    def replace() -> None:
-        follower.wipe()
+    def come_back() -> None:
         follower.start()
         lean.cluster.wait_until_whole()
 
-    rounds = [_beside(lean, "rebuild", replace) for _ in range(ROUNDS)]
+    rounds = [_beside(lean, "rebuild", come_back, follower.wipe) for _ in range(ROUNDS)]
     return {name: median(each[name] for each in rounds) for name in rounds[0]}
 
 
-def _beside(lean: Lean, name: str, work: Callable[[], None]) -> Figures:
+def _beside(
+    lean: Lean, name: str, work: Callable[[], None], prepare: Callable[[], None] = lambda: None
+) -> Figures:
     def p99_ms(during: Callable[[], None]) -> float:
         lean.ask("probe probe", PRODUCERS, PERIOD_US)
         during()
@@ -77,6 +79,9 @@ def _beside(lean: Lean, name: str, work: Callable[[], None]) -> Figures:
 
     meter.rest(lean.cluster.pids)
     quiet_ms = p99_ms(lambda: time.sleep(QUIET_SECONDS))
+    prepare()
+    os.sync()
+    time.sleep(1)
     started = time.perf_counter()
     busy_ms = p99_ms(work)
     return {

@@ -87,6 +87,7 @@ pub struct Moved {
 
 pub struct Mover {
     journal: Arc<JournalFiles>,
+    pub(crate) deleting: Directory,
     manifest: Manifest,
     buffer: BytesMut,
     /// What the manifest carries for each group.
@@ -97,7 +98,8 @@ type Carried = BTreeMap<GroupId, Vec<(Place, Bytes)>>;
 
 impl Mover {
     pub(crate) fn new(journal: Arc<JournalFiles>, manifest: Manifest, carried: Carried) -> Self {
-        let mut mover = Self { journal, manifest, buffer: segment::write_buffer(), carried: BTreeMap::new() };
+        let deleting = journal.directory.clone();
+        let mut mover = Self { journal, deleting, manifest, buffer: segment::write_buffer(), carried: BTreeMap::new() };
         mover.carry(carried);
         mover
     }
@@ -141,7 +143,7 @@ impl Mover {
     /// Needs no room on the disk: the entry that made them needless is durable, and recovery
     /// applies it again before it reads any segment.
     pub fn delete(&self, files: &[impl Into<FileId> + Copy]) -> Result<(), Error> {
-        files.iter().flat_map(|id| FileId::names((*id).into())).try_for_each(|name| self.directory().remove(&name))
+        files.iter().flat_map(|id| FileId::names((*id).into())).try_for_each(|name| self.deleting.remove(&name))
     }
 
     fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<(Moved, Carried), Error> {
@@ -151,8 +153,10 @@ impl Mover {
             self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried)?;
         }
         let segments = handover.groups.iter().flat_map(|group| &group.log).flat_map(|log| &log.segments);
-        let grown = segments.filter(|(_, extents)| !extents.is_empty()).map(|(file, _)| file.id.data_name());
-        self.directory().sync_files(&grown.collect::<Vec<_>>())?;
+        let grown = Vec::from_iter(segments.filter(|(_, extents)| !extents.is_empty()));
+        self.directory().sync_files(&Vec::from_iter(grown.iter().map(|(file, _)| file.id.data_name())))?;
+        let thick_runs = grown.iter().filter(|(_, extents)| access_for(extents) == Access::Blocks).count();
+        self.journal.note_streaming(2 * thick_runs > grown.len());
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
         for GroupHandover { group, state, log, void_through, .. } in handover.groups {
             let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()? };

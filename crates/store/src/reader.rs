@@ -101,11 +101,12 @@ impl<'a> Collector<'a> {
 #[derive(Clone)]
 pub struct Reader {
     pub(crate) journal: Arc<JournalFiles>,
+    pub(crate) directory: Directory,
 }
 
 impl Reader {
     pub(crate) fn directory(&self) -> &Directory {
-        &self.journal.directory
+        &self.directory
     }
 
     pub fn rewriter(&self) -> Rewriter {

@@ -140,8 +140,15 @@ impl Store {
             identity.upgrade(&directory)?;
         }
         let carried = contents.groups.into_iter().map(|(group, record)| (group, record.carried)).collect();
-        let (mover, reader) = (Mover::new(files.clone(), manifest, carried), Reader { journal: files.clone() });
+        let (mover, reader) =
+            (Mover::new(files.clone(), manifest, carried), Reader { journal: files.clone(), directory });
         Ok(Self { identity, journal, files, mover, reader, groups })
+    }
+
+    /// Sends reads, rewrites and deletions through a wrapper of the disk. The journal and the moves stay on the disk itself.
+    pub fn wrap_background(&mut self, wrap: impl FnOnce(Arc<dyn Disk>) -> Arc<dyn Disk>) {
+        self.reader.directory = Directory(wrap(self.files.directory.0.clone()));
+        self.mover.deleting = self.reader.directory.clone();
     }
 }
 

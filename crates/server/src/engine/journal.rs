@@ -41,6 +41,7 @@ impl Writer {
         self.has_room = !places.is_empty();
         if self.has_room {
             engine.observer.sync_latency.add(self.last_round - started);
+            engine.courtesy.note_round(places.iter().map(|place| place.length as usize).sum(), self.last_round);
         }
         report(engine, self.unwritten.drain(..places.len()), places);
         self.announce_closed_files(engine);

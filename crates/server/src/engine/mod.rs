@@ -1,6 +1,7 @@
 //! Runs a node's workers, its journal, its mover and its cleaner, and carries events between them.
 
 mod cleaner;
+mod courtesy;
 mod currency;
 mod journal;
 mod mover;
@@ -12,6 +13,7 @@ use std::{
     time::Duration,
 };
 
+use courtesy::Courtesy;
 use journal::JournalQueue;
 use mover::Chore;
 use node::{
@@ -46,6 +48,7 @@ pub struct Engine {
     mover: mpsc::Sender<Chore>,
     in_flight: Arc<Semaphore>,
     room_freed: Notify,
+    courtesy: Arc<Courtesy>,
 }
 
 impl Engine {
@@ -132,11 +135,15 @@ impl Engine {
 
     /// Waits while the mover is behind. Whatever adds data must pass here, and what frees it need not.
     pub async fn room(&self) -> Result<(), Refusal> {
+        self.room_for(0).await
+    }
+
+    async fn room_for(&self, bytes: usize) -> Result<(), Refusal> {
         loop {
             let freed = self.room_freed.notified();
             match self.files.room() {
-                Room::Free => return Ok(()),
-                Room::MoverBehind => drop(tokio::time::timeout(ROOM_POLL, freed).await),
+                Room::Free if bytes <= courtesy::SMALL_BYTES || !self.files.outruns_mover() => return Ok(()),
+                Room::Free | Room::MoverBehind => drop(tokio::time::timeout(ROOM_POLL, freed).await),
                 Room::DiskFull => {
                     return Err(Refusal::new(ErrorCode::KAFKA_STORAGE_ERROR, "the broker's disk is full"));
                 }
@@ -155,6 +162,8 @@ impl Engine {
 
     /// Leave to send this much to the journal. Keep it until that is durable.
     pub async fn admit(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        // Before it takes its share, which small writes would have to wait for.
+        self.room_for(bytes).await?;
         let bytes = bytes.min(self.files.in_flight_bytes()) as u32;
         let mut acquiring = std::pin::pin!(self.in_flight.clone().acquire_many_owned(bytes));
         loop {

@@ -14,7 +14,11 @@ use tokio::sync::{
     mpsc::{UnboundedReceiver, unbounded_channel},
 };
 
-use super::{Chore, Engine, cleaner, journal, mover, workers};
+use super::{
+    Chore, Engine, cleaner,
+    courtesy::{CourteousDisk, Courtesy, free_gradually},
+    journal, mover, workers,
+};
 use crate::{Error, clock::now_ms, observe::Observer};
 
 type DiskWork = Box<dyn FnOnce(&Engine) -> Result<(), store::Error> + Send>;
@@ -40,12 +44,15 @@ impl Drop for DiskThreads {
 
 impl Running {
     pub fn start(
-        store: Store,
+        mut store: Store,
         cluster: Arc<Cluster>,
         settings: &Arc<Settings>,
         workers: usize,
         seed: u64,
     ) -> Result<Self, Error> {
+        let (courtesy, (discarded, to_free)) =
+            (Arc::new(Courtesy::new(settings.background_percent as u32)), mpsc::channel());
+        store.wrap_background(|disk| Arc::new(CourteousDisk { disk, courtesy: courtesy.clone(), discarded }));
         let Store { journal, files, mover, reader, groups, .. } = store;
         let (mailboxes, inboxes): (_, Vec<_>) = (0..workers).map(|_| workers::mailbox()).unzip();
         let (chore_sender, chores) = mpsc::channel();
@@ -61,7 +68,10 @@ impl Running {
             in_flight: Arc::new(Semaphore::new(files.in_flight_bytes())),
             files,
             room_freed: Notify::new(),
+            courtesy: courtesy.clone(),
         });
+        let free = move || free_gradually(&courtesy, to_free);
+        thread::Builder::new().name("freeing".into()).spawn(free).map_err(Error::Thread)?;
         let (fault_sender, faults) = unbounded_channel();
         let reporter = || {
             let sender = fault_sender.clone();

@@ -23,6 +23,8 @@ pub const FOLDER: &str = "journal";
 const DRAFT: &str = "journal/new";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MIN_FILES: u64 = 8;
+/// The mover reads a file back only when it is further behind.
+const FILES_IN_MEMORY: u64 = 3;
 
 pub fn file_name(number: u64) -> String {
     format!("{FOLDER}/{number:012}.journal")
@@ -49,6 +51,8 @@ pub struct JournalFiles {
     end: AtomicU64,
     journal_out_of_space: AtomicBool,
     mover_out_of_space: AtomicBool,
+    /// The latest move was mostly of thick runs.
+    is_streaming: AtomicBool,
     tail: Mutex<Tail>,
 }
 
@@ -67,8 +71,8 @@ impl JournalFiles {
             end: existing.end.into(),
             journal_out_of_space: false.into(),
             mover_out_of_space: false.into(),
-            // So that the mover reads a file back only when it is well behind.
-            tail: Mutex::new(Tail::new(3 * file_bytes as usize)),
+            is_streaming: false.into(),
+            tail: Mutex::new(Tail::new((FILES_IN_MEMORY * file_bytes) as usize)),
         }
     }
 
@@ -80,6 +84,17 @@ impl JournalFiles {
         } else {
             Room::MoverBehind
         }
+    }
+
+    /// Whether bulk writes should wait for the mover. More of them would leave memory before it has taken them, and
+    /// reading them back would slow it further. Thin runs gain from a backlog, which the mover takes in one pass.
+    pub fn outruns_mover(&self) -> bool {
+        let Range { start, end: current } = self.closed();
+        self.is_streaming.load(SeqCst) && current + 1 >= start + FILES_IN_MEMORY
+    }
+
+    pub(crate) fn note_streaming(&self, is_streaming: bool) {
+        self.is_streaming.store(is_streaming, SeqCst);
     }
 
     /// Whether a whole file is left after the current one.
