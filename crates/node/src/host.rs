@@ -4,11 +4,12 @@ use bytes::Bytes;
 
 use crate::{
     Command,
-    checkpoint::{Checkpoint, encode_state},
-    consensus::{Consensus, DurableEntry},
+    checkpoint::{Sequel, encode_state},
+    consensus::DurableEntry,
     context::Context,
     controller::ControllerHost,
     partition::PartitionHost,
+    replica::Replica,
     shard::ShardHost,
 };
 
@@ -40,6 +41,7 @@ impl Host {
     }
 
     pub fn apply(&mut self, cx: &mut Context, entry: &DurableEntry) {
+        cx.replica.trail.applied(entry);
         match self {
             Self::Controller(host) => host.apply(entry),
             Self::Shard(host) => host.apply(cx, entry),
@@ -76,8 +78,8 @@ impl Host {
         }
     }
 
-    pub fn checkpoint(&self, consensus: &Consensus) -> Bytes {
-        on_host!(self, host => Checkpoint::encode(consensus.me(), consensus.standing().clone(), host.committed()))
+    pub fn checkpoint(&self, Replica { trail, consensus, .. }: &mut Replica) -> Sequel {
+        on_host!(self, host => trail.hand_over(consensus.me(), consensus.standing(), host.committed()))
     }
 
     pub fn snapshot(&self) -> Bytes {

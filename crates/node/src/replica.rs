@@ -2,11 +2,11 @@
 
 use rules::controller::ReplicaId;
 use serde::de::DeserializeOwned;
-use store::{GroupId, RecoveredGroup, StoredLog};
+use store::{GroupId, Payload, RecoveredGroup, StoredLog};
 
 use crate::{
     Fault,
-    checkpoint::{Checkpoint, decode_state},
+    checkpoint::{Checkpoint, Kept, Trail},
     consensus::{Consensus, DurableEntry, Members, Recording, Standing},
     context::Surroundings,
     footprint::Footprint,
@@ -41,24 +41,24 @@ pub struct Replica {
     pub in_sync: Vec<ReplicaId>,
     pub waiting: Waiting,
     pub footprint: Footprint,
+    pub trail: Trail,
 }
 
 impl Replica {
     /// Starts a group from what it stored, which for a new one is nothing.
-    pub fn restore<State: Default + DeserializeOwned>(
+    pub fn restore<State: Kept>(
         Origin { id, me, first_voters, seat, recording }: Origin,
         mut stored: RecoveredGroup,
     ) -> Result<(Self, Restored<State>), Fault> {
         let bad_checkpoint = |cause| Fault::BadCheckpoint { group: id.0, cause };
-        let (mut standing, state) = match (&stored.checkpoint, first_voters) {
+        let (mut standing, state, trail) = match (&stored.checkpoint, first_voters) {
             (Some(checkpoint), _) => {
-                let Checkpoint { standing, state, .. } =
-                    Checkpoint::decode(&checkpoint.state).map_err(bad_checkpoint)?;
-                (standing, decode_state(&state).map_err(bad_checkpoint)?)
+                Checkpoint::open(&checkpoint.state).and_then(Checkpoint::restore).map_err(bad_checkpoint)?
             }
             (None, Some(voters)) => (
                 Standing { members: Members { voters, ..Members::default() }, ..Standing::default() },
                 State::default(),
+                Trail::default(),
             ),
             (None, None) => {
                 stored = RecoveredGroup::default();
@@ -75,7 +75,7 @@ impl Replica {
         }
         let consensus = Consensus::new(me, standing, unapplied, commit, recording);
         let log = checkpoint.and_then(|checkpoint| checkpoint.log).unwrap_or_default();
-        let replica = Self { id, consensus, seat, in_sync: Vec::new(), waiting: Waiting::default(), footprint };
+        let replica = Self { id, consensus, seat, in_sync: Vec::new(), waiting: Waiting::default(), footprint, trail };
         Ok((replica, Restored { state, log, covered: entries }))
     }
 
@@ -90,6 +90,10 @@ impl Replica {
 
 /// None for a new leader's first entry, and for a change of members.
 pub fn fact_of<Fact: DeserializeOwned>(entry: &DurableEntry) -> Option<Fact> {
-    let fact = entry.payload.fact().filter(|_| Members::in_payload(&entry.payload).is_none())?;
+    fact_in(&entry.payload)
+}
+
+pub fn fact_in<Fact: DeserializeOwned>(payload: &Payload) -> Option<Fact> {
+    let fact = payload.fact().filter(|_| Members::in_payload(payload).is_none())?;
     Some(postcard::from_bytes(fact).expect("a fact that matches its checksum decodes"))
 }

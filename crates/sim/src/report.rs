@@ -45,6 +45,10 @@ pub enum Milestone {
     /// Entries were read from the disk for a follower, or a piece of a snapshot was written.
     ErrandRun,
     SnapshotStored,
+    /// A checkpoint was stored as the steps since the one before it.
+    CheckpointContinued,
+    /// A journal file stayed as a bulk file.
+    WrittenOnce,
     DiskWiped,
     BitFlipped,
     DirectorySetAside,

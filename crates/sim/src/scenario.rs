@@ -134,6 +134,7 @@ impl Scenario {
             // Room for a few of the keys in use, or for all of them.
             cleaner_key_bytes: 100 << (seed % 4),
             delete_retention_ms: 1500,
+            write_once_bytes: [i32::MAX, 2000, 300][(seed % 3) as usize],
             dedup_window_ms: [0, 0, random.i64(200..2500), LASTING_WINDOW_MS][random.usize(..4)],
             dedup_partitioner: Partitioner::Any,
             ..Settings::default()

@@ -33,6 +33,11 @@ pub trait Disk: Send + Sync {
     fn create_folder(&self, folder: &str) -> io::Result<()>;
     fn sync_folder(&self, folder: &str) -> io::Result<()>;
 
+    /// Gives a file a second name, which must be new.
+    fn link(&self, _from: &str, _to: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// Syncs every file at once, or returns `None` if it cannot.
     fn sync_everything(&self) -> Option<io::Result<()>> {
         None
@@ -49,6 +54,11 @@ pub trait File: Send + Sync {
     /// Makes later reads come from the device. After a failed sync the page cache can hold
     /// bytes that never reached it.
     fn drop_cache(&self) -> io::Result<()>;
+
+    /// Gives whole blocks back to the file system, if it can take them. The length stays.
+    fn free(&self, _blocks: Range<u64>) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 #[derive(Clone)]
@@ -93,6 +103,22 @@ impl Directory {
     pub fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         self.0.rename(from, to).map_err(|cause| Error::io("rename", self.path(from), cause))?;
         self.sync_folder(to.rsplit_once('/').map_or("", |(folder, _)| folder))
+    }
+
+    /// Returns false if the file system has no such thing, or the two folders are on different ones.
+    pub fn link(&self, from: &str, to: &str) -> Result<bool, Error> {
+        use io::ErrorKind::{CrossesDevices, PermissionDenied, Unsupported};
+        match self.0.link(from, to) {
+            Err(cause) if matches!(cause.kind(), CrossesDevices | PermissionDenied | Unsupported) => Ok(false),
+            linked => linked.map(|()| true).map_err(|cause| Error::io("link", self.path(to), cause)),
+        }
+    }
+
+    pub fn exists(&self, name: &str) -> Result<bool, Error> {
+        match self.open(name, Access::Bytes) {
+            Err(Error::Damaged(_)) => Ok(false),
+            opened => opened.map(|_| true),
+        }
     }
 
     /// Succeeds if the file is gone already.
@@ -166,6 +192,10 @@ impl OpenFile {
 
     pub fn write_at(&self, bytes: &[u8], position: u64) -> Result<(), Error> {
         self.file.write_all_at(bytes, position).map_err(self.failed("write"))
+    }
+
+    pub fn free(&self, blocks: Range<u64>) -> Result<(), Error> {
+        self.file.free(blocks).map_err(self.failed("free blocks of"))
     }
 
     /// Durably sets the length.

@@ -2,9 +2,11 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    bulk,
     disk::Access,
     error::Error,
     frame::{Frame, FrameView, GroupId, Kind},
@@ -68,7 +70,7 @@ impl Candidate {
 
     fn bytes(&self) -> usize {
         let in_journal: usize = self.journal.iter().map(|extent| extent.place.length as usize).sum();
-        in_journal + self.file.map_or(0, |file| file.length as usize)
+        in_journal + self.file.map_or(0, |file| file.length.max(file.span.batch_bytes) as usize)
     }
 }
 
@@ -94,10 +96,7 @@ impl Reader {
                 None => Vec::new(),
             };
             if frames.is_empty() {
-                self.visit_journal(plan.group, journal, |bytes| {
-                    let frame = FrameView::trusted(&bytes).expect("it was verified, or never left memory");
-                    frames.push(frame.to_frame(&bytes));
-                })?;
+                self.visit_journal(plan.group, journal, |bytes| frames.push(entry_in(&bytes)))?;
             }
             if !frames.is_empty() {
                 return Ok(Some(SegmentEntries { outline: *outline, frames }));
@@ -113,15 +112,20 @@ impl Reader {
         let buffer = opened.read(range.clone())?;
         let (mut frames, mut bytes) = (Vec::new(), 0);
         segment::visit_frames(&opened, plan.group, range.start, &buffer, |frame| {
-            if frame.kind == Kind::Entry && frame.index >= *plan.indexes.start() {
-                bytes += frame.bytes.len();
+            if frame.kind != Kind::Padding && frame.index >= *plan.indexes.start() {
+                bytes += bulk::whole_length(&frame);
                 if frame.index > *plan.indexes.end() || (bytes > plan.max_bytes && !frames.is_empty()) {
                     return ControlFlow::Break(());
                 }
-                frames.push(frame.to_frame(&buffer));
+                frames.push(buffer.slice_ref(frame.bytes));
             }
             ControlFlow::Continue(())
         })?;
-        Ok(frames)
+        bulk::resolve(self.directory(), &mut frames)?;
+        Ok(frames.iter().map(entry_in).collect())
     }
+}
+
+fn entry_in(bytes: &Bytes) -> Frame {
+    FrameView::trusted(bytes).expect("it was verified, or never left memory").to_frame(bytes)
 }

@@ -85,6 +85,12 @@ impl Disk for FileSystem {
         fs::File::open(self.path(folder))?.sync_all()
     }
 
+    /// Elsewhere nothing frees the blocks inside a file, which is what the links are for.
+    #[cfg(target_os = "linux")]
+    fn link(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::hard_link(self.path(from), self.path(to))
+    }
+
     #[cfg(target_os = "linux")]
     fn sync_everything(&self) -> Option<io::Result<()>> {
         use std::os::unix::fs::MetadataExt;
@@ -128,6 +134,15 @@ impl File for fs::File {
 
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
+    }
+
+    #[cfg(target_os = "linux")]
+    fn free(&self, blocks: std::ops::Range<u64>) -> io::Result<()> {
+        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        match rustix::fs::fallocate(self, punch, blocks.start, blocks.end - blocks.start) {
+            Ok(()) | Err(Errno::OPNOTSUPP) => Ok(()),
+            Err(cause) => Err(cause.into()),
+        }
     }
 
     fn drop_cache(&self) -> io::Result<()> {

@@ -11,8 +11,11 @@ use crc_fast::crc32_iscsi;
 use serde::{Deserialize, Serialize};
 use wire::batch::{self, BatchHeader};
 
+use crate::blocks::{BLOCK_BYTES, whole_blocks};
+
 pub const HEADER_BYTES: usize = 34;
 const VERSION: u8 = 1;
+static ZEROS: [u8; BLOCK_BYTES] = [0; BLOCK_BYTES];
 const FACT_LENGTH_BYTES: usize = 4;
 
 /// A Raft group. Ids are never reused.
@@ -25,7 +28,7 @@ pub enum Kind {
     Entry = 1,
     /// A group's term, and in `index` the replica it voted for.
     Vote = 2,
-    /// Fills a segment up to a block boundary.
+    /// Fills a segment, or the journal around a large frame, up to a block boundary.
     Padding = 3,
     /// In `term` and `index`, the place through which the group's journal frames are void.
     Checkpoint = 4,
@@ -37,12 +40,16 @@ pub enum Kind {
     Commit = 7,
     /// In the manifest, an entry's whole frame, with its old place in `term` and `index`.
     Carried = 8,
+    /// In a segment, an entry whose records lie in a bulk file.
+    Reference = 9,
+    /// Which segments refer to the bulk file whose number is in `index`.
+    Owners = 10,
 }
 
 impl Kind {
     fn from_byte(byte: u8) -> Option<Self> {
         use Kind::*;
-        [Entry, Vote, Padding, Checkpoint, Forget, JournalStart, Commit, Carried]
+        [Entry, Vote, Padding, Checkpoint, Forget, JournalStart, Commit, Carried, Reference, Owners]
             .into_iter()
             .find(|kind| *kind as u8 == byte)
     }
@@ -109,6 +116,12 @@ impl Frame {
         Self { kind, group, term: 0, index, payload: Payload { head: Bytes::new(), body } }
     }
 
+    /// What fills the block in which `used_bytes` end, or else the next one too.
+    pub(crate) fn padding(group: GroupId, used_bytes: usize) -> Self {
+        let used_bytes = used_bytes + HEADER_BYTES;
+        Self::raw(Kind::Padding, group, 0, Bytes::from_static(&ZEROS[..whole_blocks(used_bytes) - used_bytes]))
+    }
+
     pub fn length(&self) -> usize {
         HEADER_BYTES + self.payload.head.len() + self.payload.body.len()
     }
@@ -172,6 +185,11 @@ impl<'a> FrameView<'a> {
 
     pub fn payload(&self) -> &'a [u8] {
         &self.bytes[HEADER_BYTES..]
+    }
+
+    /// A reference has one too.
+    pub fn batch_header(&self) -> Option<BatchHeader> {
+        batch_header(self.payload()).filter(|_| matches!(self.kind, Kind::Entry | Kind::Reference))
     }
 
     pub fn batch(&self) -> Option<(BatchHeader, &'a [u8])> {

@@ -10,7 +10,7 @@ use crate::{
     error::Error,
 };
 
-pub const FORMAT_VERSION: u32 = 4;
+pub const FORMAT_VERSION: u32 = 5;
 
 pub(crate) const NAME: &str = "semel.properties";
 /// Present while a directory is being set up, so that an interrupted setup can start over

@@ -7,6 +7,7 @@
 
 mod aside;
 mod blocks;
+mod bulk;
 mod disk;
 mod entries;
 mod error;

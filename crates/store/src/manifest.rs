@@ -22,8 +22,8 @@ const DRAFT: &str = "manifest.new";
 /// Journal files are numbered from 1, so the manifest's writes differ from theirs.
 const SALT_FILE: u64 = 0;
 const NO_GROUP: GroupId = GroupId(u64::MAX);
-/// Stands for the message ids, which a checkpoint ends with since format 3. Zeros mean none.
-const LATER_FIELDS: [u8; 4] = [0; 4];
+/// Stands for the message ids and the kept bytes, which older checkpoints lack. Zeros mean none.
+const LATER_FIELDS: [u8; 5] = [0; 5];
 const NOWHERE: Place = Place { file: 0, position: 0, length: 0 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -31,6 +31,21 @@ pub struct Checkpoint {
     /// Whatever the group needs to carry on without the entries it has applied.
     pub state: Bytes,
     pub log: Option<StoredLog>,
+    /// How much of the group's former state comes before `state`. Zero once the manifest has been read.
+    pub(crate) kept_bytes: usize,
+}
+
+impl Checkpoint {
+    /// None if `former` has less than is to be kept.
+    fn continuing(self, former: Option<Self>) -> Option<Self> {
+        if self.kept_bytes == 0 {
+            return Some(self);
+        }
+        let mut state = Vec::from(former.filter(|former| former.state.len() >= self.kept_bytes)?.state);
+        state.truncate(self.kept_bytes);
+        state.extend_from_slice(&self.state);
+        Some(Self { state: state.into(), log: self.log, kept_bytes: 0 })
+    }
 }
 
 /// All that the manifest holds of one group.
@@ -138,22 +153,24 @@ impl Manifest {
 
     fn read(&self) -> Result<(Contents, u64), Error> {
         let mut oldest_journal_file = None;
-        let mut latest = BTreeMap::new();
+        let mut latest = BTreeMap::<_, (u64, Option<Record>)>::new();
         let end = write::scan(self.salt, &self.file, |position, frame| match frame.kind {
             Kind::JournalStart => oldest_journal_file = Some(frame.index),
             Kind::Checkpoint => {
                 let void_through = Some(place_in(&frame)).filter(|place| *place != NOWHERE);
                 let record = |checkpoint| Record { checkpoint, void_through, carried: Vec::new() };
-                let decoded = postcard::from_bytes(&[frame.payload(), &LATER_FIELDS].concat());
-                latest.insert(frame.group, (position, decoded.map(record)));
+                let decoded = postcard::from_bytes::<Checkpoint>(&[frame.payload(), &LATER_FIELDS].concat()).ok();
+                let former = latest.remove(&frame.group).and_then(|(_, former)| Some(former?.checkpoint));
+                let whole = decoded.and_then(|checkpoint| checkpoint.continuing(former));
+                latest.insert(frame.group, (position, whole.map(record)));
             }
             Kind::Carried => {
-                if let Some((_, Ok(record))) = latest.get_mut(&frame.group) {
+                if let Some((_, Some(record))) = latest.get_mut(&frame.group) {
                     record.carried.push((place_in(&frame), Bytes::copy_from_slice(frame.payload())));
                 }
             }
             Kind::Forget => drop(latest.remove(&frame.group)),
-            Kind::Entry | Kind::Vote | Kind::Commit | Kind::Padding => {}
+            Kind::Entry | Kind::Vote | Kind::Commit | Kind::Padding | Kind::Reference | Kind::Owners => {}
         })?;
         let oldest_journal_file = oldest_journal_file
             .filter(|_| end.position >= self.position)
@@ -161,8 +178,8 @@ impl Manifest {
         let groups = latest
             .into_iter()
             .map(|(group, (position, decoded))| match decoded {
-                Ok(record) => Ok((group, record)),
-                Err(_) => Err(self.file.damage(position, "a checkpoint cannot be decoded")),
+                Some(record) => Ok((group, record)),
+                None => Err(self.file.damage(position, "a checkpoint cannot be decoded")),
             })
             .collect::<Result<_, _>>()?;
         Ok((Contents { oldest_journal_file, groups }, end.position))

@@ -13,6 +13,7 @@ use std::{
 use bytes::{Bytes, BytesMut};
 
 use crate::{
+    bulk::{self, Adopted, Keeper},
     disk::{Access, Directory},
     error::Error,
     frame::{FrameView, GroupId},
@@ -20,7 +21,7 @@ use crate::{
     journal::{self, JournalFiles, Place, Tail},
     log::{Extent, LogHandover, StoredLog},
     manifest::{Checkpoint, Contents, Manifest, Record},
-    segment::{self, SegmentId, SegmentWriter},
+    segment::{self, SegmentFile, SegmentId, SegmentWriter},
 };
 
 /// Message ids go into the manifest itself while they fit in one block, or in this part of a journal file.
@@ -66,10 +67,19 @@ pub struct Handover {
     pub forgotten: Vec<GroupId>,
 }
 
+impl Handover {
+    fn grown_segments(&self) -> impl Iterator<Item = &(SegmentFile, Vec<Extent>)> {
+        let segments = self.groups.iter().flat_map(|group| &group.log).flat_map(|log| &log.segments);
+        segments.filter(|(_, extents)| !extents.is_empty())
+    }
+}
+
 pub struct GroupHandover {
     pub group: GroupId,
     /// Covers all of the group's frames in those files, and maybe later ones.
     pub state: Bytes,
+    /// How much of the state that the manifest holds stays, with `state` after it.
+    pub kept_bytes: usize,
     pub log: Option<LogHandover>,
     /// The durable entries in those files or earlier ones that `state` does not cover, by index.
     pub unapplied: Vec<(u64, Place)>,
@@ -89,6 +99,7 @@ pub struct Mover {
     journal: Arc<JournalFiles>,
     pub(crate) deleting: Directory,
     manifest: Manifest,
+    keeper: Keeper,
     buffer: BytesMut,
     /// What the manifest carries for each group.
     carried: BTreeMap<GroupId, Vec<Place>>,
@@ -97,9 +108,10 @@ pub struct Mover {
 type Carried = BTreeMap<GroupId, Vec<(Place, Bytes)>>;
 
 impl Mover {
-    pub(crate) fn new(journal: Arc<JournalFiles>, manifest: Manifest, carried: Carried) -> Self {
+    pub(crate) fn new(journal: Arc<JournalFiles>, manifest: Manifest, keeper: Keeper, carried: Carried) -> Self {
         let deleting = journal.directory.clone();
-        let mut mover = Self { journal, deleting, manifest, buffer: segment::write_buffer(), carried: BTreeMap::new() };
+        let mut mover =
+            Self { journal, deleting, manifest, keeper, buffer: segment::write_buffer(), carried: BTreeMap::new() };
         mover.carry(carried);
         mover
     }
@@ -127,8 +139,12 @@ impl Mover {
     ///
     /// Returns false if the disk is full: try again later, with a new handover.
     pub fn run(&mut self, files: Range<u64>, handover: Handover, announce: impl FnOnce(Moved)) -> Result<bool, Error> {
-        let moved = self.store(files.clone(), handover);
-        let Some((moved, carried)) = self.journal.note_mover_result(moved)? else { return Ok(false) };
+        let mut adopted = Adopted::new(&self.journal);
+        let moved = self.store(files.clone(), handover, &mut adopted);
+        let Some((moved, carried)) = self.journal.note_mover_result(moved)? else {
+            return adopted.give_up(self.directory()).map(|()| false);
+        };
+        self.keeper.take_over(adopted);
         let needless = self.carry(carried);
         announce(moved);
         for place in needless {
@@ -142,24 +158,40 @@ impl Mover {
 
     /// Needs no room on the disk: the entry that made them needless is durable, and recovery
     /// applies it again before it reads any segment.
-    pub fn delete(&self, files: &[impl Into<FileId> + Copy]) -> Result<(), Error> {
-        files.iter().flat_map(|id| FileId::names((*id).into())).try_for_each(|name| self.deleting.remove(&name))
+    pub fn delete(&mut self, files: &[impl Into<FileId> + Copy]) -> Result<(), Error> {
+        files.iter().map(|id| (*id).into()).try_for_each(|id| {
+            if let FileId::Segment(segment) = id {
+                self.keeper.segment_is_deleted(segment);
+            }
+            id.names().iter().try_for_each(|name| self.deleting.remove(name))
+        })
     }
 
-    fn store(&mut self, files: Range<u64>, mut handover: Handover) -> Result<(Moved, Carried), Error> {
+    /// Frees some of the space that starts, moves and deletions leave in bulk files. Call again while it returns true.
+    pub fn free_some(&mut self) -> Result<bool, Error> {
+        self.keeper.free_some(&self.deleting)
+    }
+
+    fn store(
+        &mut self,
+        files: Range<u64>,
+        mut handover: Handover,
+        adopted: &mut Adopted,
+    ) -> Result<(Moved, Carried), Error> {
+        adopted.adopt(&self.journal, files.clone(), handover.grown_segments().flat_map(|(_, extents)| extents))?;
         let mut carried: Carried = handover.forgotten.iter().map(|group| (*group, Vec::new())).collect();
-        self.copy(&Image::Carried, 0..=files.start - 1, &mut handover, &mut carried)?;
+        self.copy(&Image::Carried, 0..=files.start - 1, &mut handover, &mut carried, adopted)?;
         for number in files.clone() {
-            self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried)?;
+            self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried, adopted)?;
         }
-        let segments = handover.groups.iter().flat_map(|group| &group.log).flat_map(|log| &log.segments);
-        let grown = Vec::from_iter(segments.filter(|(_, extents)| !extents.is_empty()));
-        self.directory().sync_files(&Vec::from_iter(grown.iter().map(|(file, _)| file.id.data_name())))?;
-        let thick_runs = grown.iter().filter(|(_, extents)| access_for(extents) == Access::Blocks).count();
-        self.journal.note_streaming(2 * thick_runs > grown.len());
+        let mut written = adopted.write_owners(self.directory())?;
+        written.extend(handover.grown_segments().map(|(file, _)| file.id.data_name()));
+        self.directory().sync_files(&written)?;
+        let thick_runs = handover.grown_segments().filter(|(_, extents)| is_thick(extents, |_| true)).count();
+        self.journal.note_streaming(2 * thick_runs > handover.grown_segments().count());
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
-        for GroupHandover { group, state, log, void_through, .. } in handover.groups {
-            let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()? };
+        for GroupHandover { group, state, kept_bytes, log, void_through, .. } in handover.groups {
+            let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()?, kept_bytes };
             let carried = carried.entry(group).or_default().clone();
             change.groups.insert(group, Record { checkpoint, void_through, carried });
         }
@@ -176,6 +208,7 @@ impl Mover {
         numbers: RangeInclusive<u64>,
         handover: &mut Handover,
         carried: &mut Carried,
+        adopted: &mut Adopted,
     ) -> Result<(), Error> {
         let journal = &self.journal;
         for GroupHandover { group, log, unapplied, .. } in &mut handover.groups {
@@ -185,11 +218,19 @@ impl Mover {
                 if start == end {
                     continue;
                 }
-                let access = access_for(extents);
+                // The page cache joins the thin runs of several journal files, and writes many segments at once.
+                let access =
+                    if is_thick(extents, |extent| !adopted.keeps(extent)) { Access::Blocks } else { Access::Bytes };
                 let mut writer = SegmentWriter::open_for(access, &journal.directory, *group, *file, &mut self.buffer)?;
                 for extent in &extents[start..end] {
                     let bytes = image.frame(journal, *group, extent.index, extent.place)?;
-                    writer.push(&FrameView::trusted(&bytes).expect("the image checked it"))?;
+                    let frame = FrameView::trusted(&bytes).expect("the image checked it");
+                    if adopted.keeps(extent) {
+                        adopted.refer(file.id, extent.place);
+                        writer.push_new(&bulk::reference_to(&frame, extent.place))?;
+                    } else {
+                        writer.push(&frame)?;
+                    }
                 }
                 *file = if access == Access::Bytes && end < extents.len() { writer.pause() } else { writer.finish() }?;
             }
@@ -210,12 +251,11 @@ impl Mover {
     }
 }
 
-/// Thin runs go through the page cache, which joins those of several journal files and writes many segments at once.
-fn access_for(extents: &[Extent]) -> Access {
-    let (first, last) = (extents[0].place, extents[extents.len() - 1].place);
-    let thick_bytes = THICK_RUN_BYTES * (last.file - first.file + 1).min(extents.len() as u64);
-    let bytes: u64 = extents.iter().map(|extent| u64::from(extent.place.length)).sum();
-    if bytes < thick_bytes { Access::Bytes } else { Access::Blocks }
+/// Whether those of a segment's extents that count come to much in each journal file.
+fn is_thick(extents: &[Extent], counts: impl Fn(&Extent) -> bool) -> bool {
+    let files = extents.chunk_by(|one, next| one.place.file == next.place.file).count() as u64;
+    let bytes: u64 = extents.iter().filter(|extent| counts(extent)).map(|extent| u64::from(extent.place.length)).sum();
+    bytes >= THICK_RUN_BYTES * files
 }
 
 /// A closed journal file in memory, or what is left of the freed ones.

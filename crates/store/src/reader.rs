@@ -6,6 +6,7 @@ use bytes::Bytes;
 use wire::batch::BatchHeader;
 
 use crate::{
+    bulk,
     disk::{Access, Directory},
     error::Error,
     frame::{FrameView, GroupId},
@@ -60,24 +61,25 @@ impl<'a> Collector<'a> {
         self.read.bytes + bytes <= self.max_bytes || (self.first_may_exceed && self.read.bytes == 0)
     }
 
-    fn offer(&mut self, frame: FrameView<'_>, keep: impl FnOnce(&[u8]) -> Bytes) -> ControlFlow<()> {
-        if let Some((header, batch)) = frame.batch()
-            && header.end_offset() > self.read.end_offset
-        {
-            if header.base_offset >= self.plan.until_offset || !self.fits(batch.len()) {
-                return ControlFlow::Break(());
-            }
-            self.read.bytes += batch.len();
-            self.read.end_offset = header.end_offset();
-            self.read.batches.push(keep(batch));
+    /// Counts the frame's batch as read, if it is wanted. Breaks at the first that is too late or too large.
+    fn count(&mut self, frame: &FrameView<'_>) -> ControlFlow<(), bool> {
+        let Some(header) = frame.batch_header().filter(|header| header.end_offset() > self.read.end_offset) else {
+            return ControlFlow::Continue(false);
+        };
+        if header.base_offset >= self.plan.until_offset || !self.fits(header.total_bytes()) {
+            return ControlFlow::Break(());
         }
-        ControlFlow::Continue(())
+        self.read.bytes += header.total_bytes();
+        self.read.end_offset = header.end_offset();
+        ControlFlow::Continue(true)
     }
 
-    /// Takes one of the wanted extents' frames.
+    /// Takes one of the wanted entries.
     fn take(&mut self, bytes: &Bytes) {
         let frame = FrameView::trusted(bytes).expect("it was verified, or never left memory");
-        let _ = self.offer(frame, |batch| bytes.slice_ref(batch));
+        if self.count(&frame) == ControlFlow::Continue(true) {
+            self.read.batches.push(bytes.slice_ref(frame.batch().expect("it is no reference").1));
+        }
     }
 
     /// The planned journal entries that come next and fit.
@@ -177,11 +179,16 @@ impl Reader {
             .map_err(&whole_file)?;
         let opened = self.directory().open(&file.id.data_name(), Access::Blocks).map_err(&whole_file)?;
         let buffer = opened.read(range.clone()).map_err(whole_file)?;
+        let mut trial = Collector { read: Batches { batches: Vec::new(), ..collector.read }, ..*collector };
+        let mut wanted = Vec::new();
+        let visited = segment::visit_frames(&opened, group, range.start, &buffer, |frame| {
+            wanted.extend(trial.count(&frame)?.then(|| buffer.slice_ref(frame.bytes)));
+            ControlFlow::Continue(())
+        });
+        let resolved = bulk::resolve(self.directory(), &mut wanted);
+        wanted.iter().for_each(|entry| collector.take(entry));
         // A bad frame is reported only if nothing was collected, so it lies before the next mark.
-        segment::visit_frames(&opened, group, range.start, &buffer, |frame| {
-            collector.offer(frame, |batch| buffer.slice_ref(batch))
-        })
-        .map_err(segment_failure(file, next_marked_offset))
+        resolved.and(visited).map_err(segment_failure(file, next_marked_offset))
     }
 
     fn collect_from_journal(&self, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {

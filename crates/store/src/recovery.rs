@@ -10,6 +10,7 @@ use bytes::Bytes;
 
 use crate::{
     aside,
+    bulk::Keeper,
     disk::{Directory, Disk},
     error::Error,
     frame::{Frame, FrameView, GroupId, Kind, Payload},
@@ -134,14 +135,14 @@ impl Store {
             journal::replay(&directory, identity.salt, journal_bytes, contents.oldest_journal_file, |place, frame| {
                 groups.entry(frame.group).or_default().replay(place, frame, is_replicated);
             })?;
-        remove_unrecorded_segments(&directory, &contents)?;
+        let keeper = remove_unrecorded_files(&directory, &contents)?;
         // Last, so that a directory which does not open stays as its own release left it.
         if format < FORMAT_VERSION {
             identity.upgrade(&directory)?;
         }
         let carried = contents.groups.into_iter().map(|(group, record)| (group, record.carried)).collect();
         let (mover, reader) =
-            (Mover::new(files.clone(), manifest, carried), Reader { journal: files.clone(), directory });
+            (Mover::new(files.clone(), manifest, keeper, carried), Reader { journal: files.clone(), directory });
         Ok(Self { identity, journal, files, mover, reader, groups })
     }
 
@@ -184,12 +185,16 @@ fn set_up(directory: &Directory, identity: Identity, journal_bytes: u64) -> Resu
 }
 
 /// Removes what an unfinished move wrote, and what a crash kept from being deleted.
-fn remove_unrecorded_segments(directory: &Directory, manifest: &Contents) -> Result<(), Error> {
+fn remove_unrecorded_files(directory: &Directory, manifest: &Contents) -> Result<Keeper, Error> {
     let logs = manifest.groups.values().filter_map(|record| record.checkpoint.log.as_ref());
-    let recorded: BTreeSet<String> = logs.flat_map(|log| log.file_ids()).flat_map(FileId::names).collect();
-    let mut stored = directory.list(segment::FOLDER)?.into_iter().map(|name| format!("{}/{name}", segment::FOLDER));
-    stored.try_for_each(|name| {
+    let recorded: BTreeSet<String> = logs.clone().flat_map(|log| log.file_ids()).flat_map(FileId::names).collect();
+    let stored = directory.list(segment::FOLDER)?.into_iter().map(|name| format!("{}/{name}", segment::FOLDER));
+    let stored = Vec::from_iter(stored);
+    for name in &stored {
         let is_ours = [".segment", ".index", ".ids"].iter().any(|extension| name.ends_with(extension));
-        if is_ours && !recorded.contains(&name) { directory.remove(&name) } else { Ok(()) }
-    })
+        if is_ours && !recorded.contains(name) {
+            directory.remove(name)?;
+        }
+    }
+    Keeper::recover(directory, &stored, manifest.oldest_journal_file, logs.flat_map(|log| log.segment_ids()))
 }

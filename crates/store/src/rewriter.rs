@@ -8,6 +8,7 @@ use bytes::{Bytes, BytesMut};
 use wire::batch::BatchHeader;
 
 use crate::{
+    bulk,
     disk::{Access, Directory},
     error::Error,
     frame::{Frame, FrameView, GroupId, Kind, Payload},
@@ -43,11 +44,14 @@ impl StoredBatch {
 }
 
 /// A segment's batches in order.
-pub struct StoredBatches(Frames);
+pub struct StoredBatches(Frames, Directory);
 
 impl StoredBatches {
     pub fn read_next(&mut self) -> Result<Option<StoredBatch>, Error> {
         while let Some(frame) = self.0.read_next()? {
+            let mut whole = vec![frame];
+            bulk::resolve(&self.1, &mut whole)?;
+            let frame = whole.remove(0);
             if let Some((header, batch)) = FrameView::trusted(&frame).and_then(|frame| frame.batch()) {
                 return Ok(Some(StoredBatch { header, bytes: frame.slice_ref(batch), frame }));
             }
@@ -77,7 +81,8 @@ pub struct Rewriter {
 
 impl Rewriter {
     pub fn read(&self, segment: &SettledSegment) -> Result<StoredBatches, Error> {
-        Frames::open(&self.directory, segment.group, &segment.file).map(StoredBatches)
+        Frames::open(&self.directory, segment.group, &segment.file)
+            .map(|frames| StoredBatches(frames, self.directory.clone()))
     }
 
     /// Starts the replacement of a run of segments that begins with `first`.

@@ -278,6 +278,7 @@ impl Group {
         };
         let Download { leader, offer: Offer { standing, state, .. }, log, .. } = *download;
         self.host.install(&state).expect("a peer of the same version sends a state that decodes");
+        self.replica.trail.break_off();
         if let (Some(partition), Some(log)) = (self.host.partition_mut(), log) {
             partition.log.replace_all(log);
         }

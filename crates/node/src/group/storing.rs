@@ -4,6 +4,7 @@ use store::{GroupHandover, Place, StoredLog};
 
 use super::Group;
 use crate::{
+    checkpoint::Sequel,
     context::{Context, Surroundings},
     errand::{Done, Outcome},
     partition::PartitionHost,
@@ -31,10 +32,13 @@ impl Group {
         let unapplied: Vec<_> = replica.consensus.unapplied_through(through_journal_file).collect();
         replica.footprint.hand_over(&unapplied);
         self.receiving.hand_over();
+        let log = log.map(|log| log.hand_over(through_journal_file));
+        let Sequel { kept_bytes, added } = self.host.checkpoint(replica);
         Some(GroupHandover {
             group: replica.id,
-            log: log.map(|log| log.hand_over(through_journal_file)),
-            state: self.host.checkpoint(&replica.consensus),
+            log,
+            state: added,
+            kept_bytes,
             unapplied,
             void_through: replica.footprint.void_through,
         })
@@ -42,6 +46,7 @@ impl Group {
 
     pub fn moved(&mut self, node: &mut Surroundings, through_journal_file: u64, stored: Option<&StoredLog>) {
         self.replica.footprint.moved(through_journal_file);
+        self.replica.trail.moved();
         let is_sending_snapshot = self.is_sending_snapshot();
         if let (Some(partition), Some(stored)) = (self.host.partition_mut(), stored) {
             partition.log.moved(through_journal_file, stored);

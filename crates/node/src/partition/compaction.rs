@@ -5,6 +5,7 @@ use store::{GroupId, SegmentId, SegmentSummary};
 
 use super::{PartitionHost, for_rules};
 use crate::{
+    checkpoint::Trail,
     cleaner::{Candidate, Failure, Plan, Swap},
     context::Context,
 };
@@ -38,7 +39,7 @@ impl PartitionHost {
 
     /// Changes segments and aborted list together, so that every read and every checkpoint has a
     /// matching pair. Fails with a file to delete if what it replaces is gone, or the topic is no longer compacted.
-    pub fn swap(&mut self, Swap { replacement, milestone }: Swap) -> Result<(), SegmentId> {
+    pub fn swap(&mut self, Swap { replacement, milestone }: Swap, trail: &mut Trail) -> Result<(), SegmentId> {
         // The rest of the pass goes too, since each milestone vouches for all the swaps before it.
         self.is_pass_called_off |= !self.topic.settings.cleanup_policy.compact;
         if self.is_pass_called_off {
@@ -46,6 +47,7 @@ impl PartitionHost {
         }
         self.log.replace(replacement)?;
         self.committed.compacted(milestone);
+        trail.compacted(milestone);
         Ok(())
     }
 

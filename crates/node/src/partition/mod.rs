@@ -138,6 +138,7 @@ impl PartitionHost {
         }
         match fact {
             PartitionFact::StartAdvanced(_) => self.drop_old_segments(cx.node),
+            PartitionFact::ProducersExpired { .. } => cx.replica.trail.break_off(),
             PartitionFact::Ticked(_) => {
                 self.timekeeper.iter_mut().for_each(Timekeeper::settle);
                 self.schedule_tick(cx.node);

@@ -22,8 +22,9 @@ impl Worker {
                 self.answer(reply, plan);
             }
             CleanerRequest::Swap(id, swap, reply) => {
-                let needless = match self.partition(id) {
-                    Some(partition) => partition.swap(swap).err(),
+                let group = self.groups.get_mut(&id);
+                let needless = match group.and_then(|it| it.host.partition_mut().zip(Some(&mut it.replica.trail))) {
+                    Some((partition, trail)) => partition.swap(swap, trail).err(),
                     None => Some(swap.replacement.id()),
                 };
                 self.touch(id, |group, _| group.cancel_snapshots());

@@ -3,13 +3,12 @@
 use std::{collections::BTreeSet, mem, sync::Arc};
 
 use rules::controller::{Catalog, Placement, ReplicaId};
-use serde::de::DeserializeOwned;
 use store::{GroupId, RecoveredGroup};
 
 use super::Worker;
 use crate::{
     CONTROLLER, Change, Fault, TopicView, View,
-    checkpoint::Checkpoint,
+    checkpoint::{Checkpoint, Kept},
     consensus::Recording,
     controller::ControllerHost,
     group::Group,
@@ -114,7 +113,7 @@ impl Worker {
     }
 
     /// Makes this worker's member of a group what the catalog says: new, in another seat, or gone.
-    fn host<State: Default + DeserializeOwned>(
+    fn host<State: Kept>(
         &mut self,
         placement: &Placement,
         recording: Recording,
@@ -140,7 +139,7 @@ impl Worker {
         }
     }
 
-    fn start<State: Default + DeserializeOwned>(&mut self, origin: Origin, host: impl FnOnce(Restored<State>) -> Host) {
+    fn start<State: Kept>(&mut self, origin: Origin, host: impl FnOnce(Restored<State>) -> Host) {
         let id = origin.id;
         let mut stored = self.dormant.remove(&id).unwrap_or_default();
         if member_of(&stored).is_some_and(|member| member != origin.me) {
@@ -174,5 +173,5 @@ impl Worker {
 }
 
 fn member_of(stored: &RecoveredGroup) -> Option<ReplicaId> {
-    Some(Checkpoint::decode(&stored.checkpoint.as_ref()?.state).ok()?.member)
+    Some(Checkpoint::open(&stored.checkpoint.as_ref()?.state).ok()?.member)
 }

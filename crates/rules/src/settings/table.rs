@@ -291,6 +291,8 @@ settings! {
     "connections.max.idle.ms" => connection_idle_ms: i64 = "600000", i64::MIN..=LONG;
     /// Disk space for the journal. It bounds the time that a restart takes.
     "semel.journal.bytes" => journal_bytes: i64 = "268435456", 1 << 20..=1 << 40;
+    /// Batches from this size on can stay where the journal wrote them. That halves the writes, and costs a read for each.
+    "semel.write.once.batch.bytes" => write_once_bytes: i32 = "65536", 65536..=INT;
     /// The share of the time that large reads, compaction and deletions get while producers wait for small syncs.
     "semel.background.io.percent" => background_percent: i32 = "33", 1..=100;
     /// Threads that serve connections and partitions. 0 means one for every two cores.

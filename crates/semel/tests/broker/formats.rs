@@ -10,7 +10,7 @@ use wire::messages::list_groups::ListGroupsRequest;
 
 use crate::{access, compaction, deduplication::numbered, support::*};
 
-const FORMATS: [&str; 4] = ["1", "2", "3", "4"];
+const FORMATS: [&str; 5] = ["1", "2", "3", "4", "5"];
 /// The same is stored twice. The first has reached segments and checkpoints, and the second has not.
 const PLACES: [&str; 2] = ["moved", "journal"];
 const PRODUCER: Producer = Producer { id: 7, epoch: 0 };
@@ -49,10 +49,18 @@ fn make_a_sample() {
     compaction::await_records(&semel, &compacted, &["b=1", "a=2", "end=1"]);
     store_everything(&semel, PLACES[0]);
     semel.flush_journal();
+    let bulk = semel.create(new_topic("bulk", 1, &["retention.ms=-1"]));
+    large_values().iter().for_each(|value| _ = semel.produce(&bulk, batch(&[value])).unwrap());
+    semel.flush_journal();
+    assert!(!semel.files("bulk").is_empty());
     store_everything(&semel, PLACES[1]);
     semel.kill();
 
     copy(&semel.launcher.data(), &sample(&format_of(&semel)));
+}
+
+fn large_values() -> [String; 2] {
+    ["a", "b"].map(|letter| letter.repeat(70_000))
 }
 
 /// So few ids stay in the manifest, and so many get a file.
@@ -113,6 +121,9 @@ fn every_format_opens_whole() {
         let semel = launcher.start();
         assert_eq!(format_of(&semel), FORMATS[FORMATS.len() - 1]);
         assert_eq!(semel.read(&partition_named(&semel, "compacted"), Committed), ["b=1", "a=2", "end=1"]);
+        if format >= "5" {
+            assert!(semel.read(&partition_named(&semel, "bulk"), Committed) == large_values());
+        }
         for place in PLACES {
             if format >= "3" {
                 assert_ids_are_known(&semel, place);

@@ -5,6 +5,7 @@
 
 use std::{
     fs, io,
+    ops::Range,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::{
@@ -27,7 +28,7 @@ const READ_BYTES: usize = 512 << 10;
 const WRITE_BYTES: usize = 256 << 10;
 /// A file system that discards what is freed keeps the device busy for about as long as writing it did.
 const FREE_BYTES: u64 = 512 << 10;
-const SEGMENT: &str = ".segment";
+const HOLD_RECORDS: [&str; 2] = [".segment", ".bulk"];
 
 pub struct Courtesy {
     started: Instant,
@@ -100,8 +101,10 @@ impl Disk for CourteousDisk {
     /// The name goes at once. Should the node stop, the next start removes what is left, as it does any stray segment.
     fn remove(&self, name: &str) -> io::Result<()> {
         let is_large = || fs::metadata(self.path(name)).is_ok_and(|file| file.len() > FREE_BYTES);
-        if let Some(stem) = name.strip_suffix(SEGMENT).filter(|_| self.courtesy.applies() && is_large())
-            && let aside = format!("{stem}.discarded{SEGMENT}")
+        if HOLD_RECORDS.iter().any(|extension| name.ends_with(extension))
+            && self.courtesy.applies()
+            && is_large()
+            && let aside = format!("{name}.discarded.segment")
             && self.disk.rename(name, &aside).is_ok()
         {
             return self.discarded.send(self.path(&aside)).or_else(|_| self.disk.remove(&aside));
@@ -185,6 +188,10 @@ impl File for CourteousFile {
     fn drop_cache(&self) -> io::Result<()> {
         self.file.drop_cache()
     }
+
+    fn free(&self, blocks: Range<u64>) -> io::Result<()> {
+        self.file.free(blocks)
+    }
 }
 
 #[cfg(test)]
@@ -226,7 +233,7 @@ mod tests {
         fs::hard_link(disk.path("linked.segment"), disk.path("backup")).unwrap();
         disk.remove("lone.segment").unwrap();
         disk.remove("linked.segment").unwrap();
-        assert!(!disk.path("lone.segment").exists() && disk.path("lone.discarded.segment").exists());
+        assert!(!disk.path("lone.segment").exists() && disk.path("lone.segment.discarded.segment").exists());
 
         drop(disk);
         free_gradually(&courtesy, to_free);

@@ -33,7 +33,11 @@ pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result
     let mut is_stuck = false;
     let mut owes_checkpoint = false;
     loop {
-        let first = if is_stuck { chores.recv_timeout(RETRY).ok() } else { chores.recv().ok() };
+        let first = match (mover.free_some()?, is_stuck) {
+            (true, _) => None,
+            (false, true) => chores.recv_timeout(RETRY).ok(),
+            (false, false) => chores.recv().ok(),
+        };
         for chore in first.into_iter().chain(chores.try_iter()) {
             match chore {
                 Chore::Move => {}

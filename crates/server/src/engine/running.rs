@@ -54,6 +54,7 @@ impl Running {
             (Arc::new(Courtesy::new(settings.background_percent as u32)), mpsc::channel());
         store.wrap_background(|disk| Arc::new(CourteousDisk { disk, courtesy: courtesy.clone(), discarded }));
         let Store { journal, files, mover, reader, groups, .. } = store;
+        files.write_once_from(settings.write_once_bytes as usize);
         let (mailboxes, inboxes): (_, Vec<_>) = (0..workers).map(|_| workers::mailbox()).unzip();
         let (chore_sender, chores) = mpsc::channel();
         let engine = Arc::new(Engine {

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, ErrorKind},
+    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -75,6 +76,17 @@ impl Disk for Mount {
 
     fn remove(&self, name: &str) -> io::Result<()> {
         self.begin(Action::Remove, name)?.names.change(&[(name, None)]);
+        Ok(())
+    }
+
+    fn link(&self, from: &str, to: &str) -> io::Result<()> {
+        let mut device = self.device()?;
+        let entry = device.names.get(from).ok_or(ErrorKind::NotFound)?;
+        if device.names.get(to).is_some() {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        begin_create(&mut device, to)?;
+        device.names.change(&[(to, Some(entry))]);
         Ok(())
     }
 
@@ -158,6 +170,13 @@ impl File for OpenFile {
         if !device.lies {
             device.content(self.number).sync();
         }
+        Ok(())
+    }
+
+    /// The blocks read as zeros, and still count as used.
+    fn free(&self, blocks: Range<u64>) -> io::Result<()> {
+        let zeros = vec![0; (blocks.end - blocks.start) as usize];
+        self.begin(Action::Allocate)?.content(self.number).write(blocks.start as usize, &zeros);
         Ok(())
     }
 

@@ -76,6 +76,7 @@ impl Machine {
             }
             (Store::open_replicated(disk, fresh, journal_bytes)?, Some(hello))
         };
+        store.files.write_once_from(world.scenario.settings.write_once_bytes as usize);
         let process = Process::start(world, store, hello, random);
         let _slot = Occupied::by(&self.process, process.clone());
         let stop = process.until_stopped().await;

@@ -20,6 +20,7 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
             mover.delete(&needless)?;
             world.reach(Milestone::SegmentsDeleted);
         }
+        while mover.free_some()? {}
         let files = process.files.closed();
         owes_checkpoint |= process.wants_checkpoint.take();
         if files.is_empty() && !owes_checkpoint {
@@ -34,6 +35,7 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
         world.take_turn(20, &mut random).await;
         let carries = handover.groups.iter().any(|group| !group.unapplied.is_empty());
         let voids = handover.groups.iter().any(|group| group.void_through.is_some());
+        let continues = handover.groups.iter().any(|group| group.kept_bytes > 0);
         let has_moved = mover.run(files, handover, |moved| {
             if moved.groups.iter().flat_map(|(_, log)| log).any(|log| log.ids.run_ids().next().is_some()) {
                 world.reach(Milestone::IdsWritten);
@@ -46,6 +48,12 @@ pub async fn run(process: Rc<Process>, mut mover: Mover) -> Result<(), Error> {
             world.reach(Milestone::FilesMoved);
             if carries {
                 world.reach(Milestone::EntriesCarried);
+            }
+            if world.machine(process.node_id()).disk.files().keys().any(|name| name.ends_with(".bulk")) {
+                world.reach(Milestone::WrittenOnce);
+            }
+            if continues {
+                world.reach(Milestone::CheckpointContinued);
             }
             if voids {
                 world.reach(Milestone::SnapshotStored);

@@ -10,7 +10,7 @@ use crate::run_seeds;
 fn every_invariant_holds_in_a_cluster_under_any_mix_of_faults() {
     let milestones = [
         &[EntriesCarried, EntriesReplaced, ErrandRun, SnapshotStored, StoppedGracefully][..],
-        &[NodeAdded, NodeRemoved, PartitionReassigned, PartitionAdded],
+        &[NodeAdded, NodeRemoved, PartitionReassigned, PartitionAdded, CheckpointContinued, WrittenOnce],
         &[ResendAcknowledged, Zombie, OffsetsStaged, AbortedBatchSkipped, TopicDeleted, CompactedGapRead],
         &[AbortedByOperator, DuplicateDropped, IdsWritten, Refused(ErrorCode::TRANSACTION_ABORTABLE)],
         &[ErrorCode::NOT_LEADER_OR_FOLLOWER, ErrorCode::REQUEST_TIMED_OUT].map(Refused),

@@ -16,7 +16,7 @@ fn every_invariant_holds_under_any_mix_of_faults() {
     let milestones = [
         &[StoppedWhileRecovering, MoverFoundDiskFull, SegmentsDeleted, StalePlan, LateRequest][..],
         &[ResendAcknowledged, Zombie, Abandoned, OffsetsStaged, AbortedBatchSkipped],
-        &[RecordsDeleted, TopicDeleted, CompactedGapRead],
+        &[RecordsDeleted, TopicDeleted, CompactedGapRead, CheckpointContinued, WrittenOnce],
         &[ErrorCode::PRODUCER_FENCED, ErrorCode::INVALID_PRODUCER_EPOCH].map(Refused),
         &[false, true].map(|second_version| Committed { second_version }),
         &[false, true].map(|second_version| Aborted { second_version }),

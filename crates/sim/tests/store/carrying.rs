@@ -83,6 +83,7 @@ impl Follower {
         let files = self.store.files.closed();
         let unapplied = (self.applied as u64..).zip(self.unapplied.iter().copied());
         let group = GroupHandover {
+            kept_bytes: 0,
             group: GROUP,
             state: Bytes::copy_from_slice(&self.applied.to_be_bytes()),
             log: Some(self.log.hand_over(files.end - 1)),
@@ -175,7 +176,7 @@ fn open(disk: &SimDisk) -> (Store, RecoveredGroup) {
 }
 
 fn hand_over(store: &mut Store, unapplied: Vec<(u64, Place)>, void_through: Option<Place>) {
-    let group = GroupHandover { group: GROUP, state: Bytes::new(), log: None, unapplied, void_through };
+    let group = GroupHandover { group: GROUP, state: Bytes::new(), kept_bytes: 0, log: None, unapplied, void_through };
     assert!(
         store.mover.run(store.files.closed(), Handover { groups: vec![group], forgotten: Vec::new() }, drop).unwrap()
     );

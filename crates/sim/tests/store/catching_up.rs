@@ -90,7 +90,8 @@ fn install(follower: &mut Owner, pieces: &[SegmentEntries]) -> Result<(), Error>
     // The snapshot's start is past the old log, whose files recovery still needs.
     mover.delete(&log.drop_below(FIRST as i64))?;
     let (state, handed) = (Bytes::from_static(b"snapshot"), Some(log.hand_over(files.closed().end - 1)));
-    let group = GroupHandover { group: GROUP, state, log: handed, unapplied: Vec::new(), void_through: None };
+    let group =
+        GroupHandover { group: GROUP, state, kept_bytes: 0, log: handed, unapplied: Vec::new(), void_through: None };
     let mut needless = Vec::new();
     mover.run(files.closed(), Handover { groups: vec![group], forgotten: Vec::new() }, |moved| {
         needless = log.release_replaced(moved.groups[0].1.as_ref().unwrap());

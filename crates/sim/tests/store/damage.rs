@@ -96,7 +96,7 @@ fn a_file_that_is_missing_or_cut_short_is_reported_or_does_no_harm() {
 fn the_mover_does_not_copy_a_frame_that_went_bad_in_the_journal() {
     let (disk, mut history) = (SimDisk::new(0), History::default());
     let mut owner = Owner::open(&disk, &mut history).unwrap();
-    let frames: Vec<_> = (0..10).map(|_| history[0].add(0, Fact::Append, &[5; 10_000])).collect();
+    let frames: Vec<_> = (0..7).map(|_| history[0].add(0, Fact::Append, &[5; 18_000])).collect();
     owner.write(&frames, &mut history).unwrap();
     let name = "journal/000000000001.journal";
     disk.flip(name, 5000, 1);

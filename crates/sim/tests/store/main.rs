@@ -1,5 +1,6 @@
 //! The store on a simulated disk, with no rules above it.
 
+mod bulk;
 mod carrying;
 mod catching_up;
 mod crashes;

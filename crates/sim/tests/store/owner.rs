@@ -12,6 +12,7 @@ use crate::written::{Fact, GROUPS, Written, value};
 
 pub const FILE_BYTES: usize = 32 << 10;
 pub const JOURNAL_BYTES: u64 = 8 * FILE_BYTES as u64;
+pub const LARGE_BYTES: usize = 3000;
 pub const IDENTITY: Identity =
     Identity { cluster_id: Uuid::max(), node_id: 1, directory_id: Uuid::max(), salt: 7, has_joined: false };
 
@@ -49,6 +50,7 @@ impl Owner {
 
     /// Checks that nothing acknowledged is gone, and cuts `history` to what has survived.
     pub fn recover(mut store: Store, history: &mut History) -> Result<Self, Error> {
+        store.files.write_once_from(LARGE_BYTES);
         let mut groups = Vec::new();
         let mut needless = Vec::new();
         for (number, written) in history.iter_mut().enumerate() {
@@ -112,6 +114,7 @@ impl Owner {
             group: GroupId(number),
             state: [group.next_index.to_be_bytes(), group.term.to_be_bytes()].concat().into(),
             log: Some(group.log.hand_over(files.end - 1)),
+            kept_bytes: 0,
             unapplied: Vec::new(),
             void_through: None,
         });
@@ -128,6 +131,7 @@ impl Owner {
         (0..steps).try_for_each(|_| match random.u8(..10) {
             0 => self.store.journal.seal(),
             1 => self.move_files(random.u64(1..4)).map(drop),
+            2 => self.store.mover.free_some().map(drop),
             _ => {
                 let frames: Vec<_> = (0..random.usize(1..5)).map(|_| self.any_frame(random, history)).collect();
                 self.write(&frames, history).map(drop)

@@ -5,7 +5,7 @@
 
 use std::{
     ops::Range,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+    sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
 };
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::Tail;
 use crate::{
     blocks::BLOCK_BYTES,
+    bulk,
     disk::{Access, Directory},
     error::Error,
     write::Salt,
@@ -51,6 +52,7 @@ pub struct JournalFiles {
     end: AtomicU64,
     journal_out_of_space: AtomicBool,
     mover_out_of_space: AtomicBool,
+    large_frame_bytes: AtomicUsize,
     /// The latest move was mostly of thick runs.
     is_streaming: AtomicBool,
     tail: Mutex<Tail>,
@@ -71,6 +73,7 @@ impl JournalFiles {
             end: existing.end.into(),
             journal_out_of_space: false.into(),
             mover_out_of_space: false.into(),
+            large_frame_bytes: usize::MAX.into(),
             is_streaming: false.into(),
             tail: Mutex::new(Tail::new((FILES_IN_MEMORY * file_bytes) as usize)),
         }
@@ -111,6 +114,15 @@ impl JournalFiles {
     /// The files that wait for the mover.
     pub fn closed(&self) -> Range<u64> {
         self.oldest.load(SeqCst)..self.current.load(SeqCst)
+    }
+
+    /// From now on, entries of this size may stay where the journal wrote them.
+    pub fn write_once_from(&self, frame_bytes: usize) {
+        self.large_frame_bytes.store(frame_bytes, SeqCst);
+    }
+
+    pub(crate) fn large_frame_bytes(&self) -> usize {
+        self.large_frame_bytes.load(SeqCst)
     }
 
     pub(crate) fn file_bytes(&self) -> u64 {
@@ -156,10 +168,22 @@ impl JournalFiles {
         Ok(())
     }
 
-    /// Reuses a file that the manifest no longer needs.
+    /// Makes up for a file that is about to become a bulk file, since a full disk must find the journal at its size.
+    pub(crate) fn add_spare(&self) -> Result<(), Error> {
+        let _naming = self.naming.lock();
+        self.create(self.end.load(SeqCst)).or_else(|error| self.directory.remove(DRAFT).and(Err(error)))
+    }
+
+    /// Reuses a file that the manifest no longer needs, unless it has become a bulk file.
     pub(crate) fn recycle(&self, number: u64) -> Result<(), Error> {
         self.tail().forget_through(number);
         let name = file_name(number);
+        if self.directory.exists(&bulk::file_name(number))? {
+            self.oldest.fetch_max(number + 1, SeqCst);
+            self.directory.remove(&name)?;
+            // Or it could come back after its other name has gone, and be reused with holes in it.
+            return self.directory.sync_folder(FOLDER);
+        }
         let file = self.directory.open(&name, Access::Blocks)?;
         if file.length()? > self.file_bytes {
             file.allocate(self.file_bytes)?;

@@ -4,7 +4,7 @@ mod files;
 mod replay;
 mod tail;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use bytes::{Bytes, BytesMut};
 
@@ -96,19 +96,8 @@ impl Journal {
         if self.position > 0 && first.length() > self.free_bytes() && !self.next_file()? {
             return Ok(Vec::new());
         }
-        // A frame larger than a file is written alone, and the file grows for it.
-        let limit = self.free_bytes().min(WRITE_BYTES).max(first.length());
-        let mut used = 0;
-        let mut places = Vec::new();
-        for frame in frames {
-            if used + frame.length() > limit {
-                break;
-            }
-            let position = (self.position as usize + write::HEADER_BYTES + used) as u32;
-            places.push(Place { file: self.number, position, length: frame.length() as u32 });
-            used += frame.length();
-        }
-        let frames = &frames[..places.len()];
+        let (frames, places) = self.lay_out(frames);
+        let frames = &frames[..];
         let needed_bytes = self.position + write::length(frames) as u64 + RESERVED_BYTES;
         if needed_bytes > self.allocated_bytes {
             let needed_bytes = needed_bytes.max(self.files.file_bytes());
@@ -119,6 +108,32 @@ impl Journal {
         let written = self.append(frames, false)?;
         self.files.remember(self.number, position, written);
         Ok(places)
+    }
+
+    /// The first frames that fit one write, with padding that keeps others out of a large frame's blocks.
+    fn lay_out<'a>(&self, frames: &'a [Frame]) -> (Cow<'a, [Frame]>, Vec<Place>) {
+        // A frame larger than a file is written alone, and the file grows for it.
+        let limit = write::HEADER_BYTES + self.free_bytes().min(WRITE_BYTES).max(frames[0].length());
+        let large_bytes = self.files.large_frame_bytes();
+        let (mut used, mut places, mut padded) = (write::HEADER_BYTES, Vec::new(), Vec::new());
+        for (number, frame) in frames.iter().enumerate() {
+            let is_apart = number > 0 && frame.length().max(frames[number - 1].length()) >= large_bytes;
+            let padding = is_apart.then(|| Frame::padding(frame.group, used));
+            let start = used + padding.as_ref().map_or(0, Frame::length);
+            if start + frame.length() > limit {
+                break;
+            }
+            if padding.is_some() && padded.is_empty() {
+                padded.extend_from_slice(&frames[..number]);
+            }
+            if !padded.is_empty() {
+                padded.extend(padding.into_iter().chain([frame.clone()]));
+            }
+            let position = (self.position as usize + start) as u32;
+            places.push(Place { file: self.number, position, length: frame.length() as u32 });
+            used = start + frame.length();
+        }
+        (if padded.is_empty() { frames[..places.len()].into() } else { padded.into() }, places)
     }
 
     fn free_bytes(&self) -> usize {

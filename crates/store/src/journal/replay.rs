@@ -7,7 +7,7 @@ use crate::{
     blocks::BLOCK_BYTES,
     disk::{Access, Directory},
     error::Error,
-    frame::FrameView,
+    frame::{FrameView, Kind},
     write::{self, End},
 };
 
@@ -63,7 +63,9 @@ pub fn replay(
 fn replay_file(files: &JournalFiles, number: u64, visit: &mut impl FnMut(Place, FrameView<'_>)) -> Result<End, Error> {
     let file = files.directory.open(&file_name(number), Access::Blocks)?;
     let end = write::scan(files.salt(number), &file, |position, frame| {
-        visit(Place { file: number, position: position as u32, length: frame.bytes.len() as u32 }, frame);
+        if frame.kind != Kind::Padding {
+            visit(Place { file: number, position: position as u32, length: frame.bytes.len() as u32 }, frame);
+        }
     })?;
     // Space is allocated ahead of every write, so no crash leaves one at the file's end.
     if end.position + end.torn_bytes.unwrap_or(0) >= end.file_bytes {

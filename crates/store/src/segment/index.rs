@@ -12,7 +12,7 @@ use super::{Frames, SegmentFile, SegmentId, Span};
 use crate::{
     disk::{Access, Directory, OpenFile},
     error::Error,
-    frame::{FrameView, GroupId},
+    frame::{FrameView, GroupId, Kind},
 };
 
 const SPACING_BYTES: u64 = 64 << 10;
@@ -68,8 +68,10 @@ impl NewMarks {
 
     /// Counts a frame as appended to `file`.
     pub fn add_frame(&mut self, file: &mut SegmentFile, frame: &FrameView<'_>) {
-        if let Some((header, _)) = frame.batch() {
-            if file.length - file.last_mark_position >= SPACING_BYTES {
+        if let Some(header) = frame.batch_header() {
+            // A reference stands for about as much as lies between two marks, or more.
+            let spacing_bytes = if frame.kind == Kind::Reference { 1 } else { SPACING_BYTES };
+            if file.length - file.last_mark_position >= spacing_bytes {
                 Mark::before(file, frame.index).encode(&mut self.encoded);
                 file.marks += 1;
                 file.last_mark_position = file.length;
@@ -122,7 +124,8 @@ impl<'a> Index<'a> {
         let start = self.mark(first)?.position;
         // Where compaction has left a hole, that entry may be the one at the next mark.
         let limit = start.saturating_add(bytes as u64);
-        let last = self.last_where(first + 2..self.segment.marks + 1, |mark| mark.position <= limit)?;
+        let furthest = (u64::from(first) + 2 + bytes as u64 / SPACING_BYTES).min(u64::from(self.segment.marks) + 1);
+        let last = self.last_where(first + 2..furthest as u32, |mark| mark.position <= limit)?;
         Ok(start..self.mark(last)?.position)
     }
 

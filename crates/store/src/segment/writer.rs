@@ -6,10 +6,10 @@ use bytes::{BufMut, BytesMut};
 
 use super::{SegmentFile, index::NewMarks};
 use crate::{
-    blocks::{aligned, whole_blocks},
+    blocks::aligned,
     disk::{Access, Directory, OpenFile},
     error::Error,
-    frame::{self, Frame, FrameView, GroupId, Kind},
+    frame::{Frame, FrameView, GroupId},
 };
 
 const WRITE_BYTES: usize = 2 << 20;
@@ -75,9 +75,7 @@ impl<Buffer: BorrowMut<BytesMut>> SegmentWriter<Buffer> {
     /// Writes what is left. Syncing is the caller's, once for many runs.
     pub fn finish(mut self) -> Result<SegmentFile, Error> {
         // Padding is a frame like any other, so that zeroed blocks are known for damage.
-        let used = self.segment.length as usize + frame::HEADER_BYTES;
-        let zeros = vec![0; whole_blocks(used) - used];
-        self.push_new(&Frame::raw(Kind::Padding, self.group, 0, zeros.into()))?;
+        self.push_new(&Frame::padding(self.group, self.segment.length as usize))?;
         self.pause()
     }
 

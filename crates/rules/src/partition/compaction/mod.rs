@@ -22,7 +22,7 @@ pub struct Progress {
 }
 
 /// What a pass has done, to be recorded in the same step as its segments are swapped in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Milestone {
     pub(super) progress: Progress,
     /// No aborted batch is left below this.

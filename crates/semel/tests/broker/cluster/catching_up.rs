@@ -2,9 +2,11 @@
 
 use crate::support::*;
 
-/// More than twice the journal.
+/// More than twice the journal. Every other one is written once.
 fn values(key: impl Fn(i32) -> String) -> Vec<String> {
-    (0..50).map(|number| format!("{}={number}.{:50000}", key(number), "")).collect()
+    (0..40)
+        .map(|number| format!("{}={number}.{}", key(number), " ".repeat([50_000, 70_000][number as usize % 2])))
+        .collect()
 }
 
 /// Keeps the preferred leader down during `meanwhile`. Once it leads again, it must serve what the others did.

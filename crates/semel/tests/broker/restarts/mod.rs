@@ -1,5 +1,6 @@
 //! What outlives `kill -9`, and what the passing of time takes away.
 
+mod bulk;
 mod expiry;
 mod groups;
 mod records;

@@ -1,0 +1,71 @@
+//! Large batches are written once, and their space and their bytes go with their segments.
+
+use fastrand::Rng;
+use semel_sim::{
+    disk::{Fault, SimDisk},
+    for_seeds,
+};
+
+use crate::{
+    owner::{History, LARGE_BYTES, Owner},
+    written::{Fact, GROUPS},
+};
+
+fn bytes_in(disk: &SimDisk, extension: &str) -> u64 {
+    disk.files().iter().filter(|(name, _)| name.ends_with(extension)).map(|(_, length)| length).sum()
+}
+
+fn bulk_files_hold(disk: &SimDisk, filler: u8) -> bool {
+    let holds = |name: &String| disk.read(name).windows(16).any(|bytes| bytes == [filler; 16]);
+    disk.files().keys().filter(|name| name.ends_with(".bulk")).any(holds)
+}
+
+fn start_over(owner: &mut Owner, history: &mut History, group: usize) {
+    let frame = history[group].add(group, Fact::StartOver, b"");
+    assert!(owner.write(&[frame], history).unwrap());
+    while owner.store.mover.free_some().unwrap() {}
+}
+
+#[test]
+fn a_bulk_file_keeps_the_large_batches_of_live_segments_and_not_a_byte_more() {
+    const SMALL: u8 = 0xA0;
+    const FILLERS: [u8; 2] = [0xA1, 0xA2];
+    let (disk, mut history) = (SimDisk::new(0), History::default());
+    let mut owner = Owner::open(&disk, &mut history).unwrap();
+    for _ in 0..20 {
+        let mut frames = vec![history[0].add(0, Fact::Append, &[SMALL; 100])];
+        frames.extend([0, 1].map(|group| history[group].add(group, Fact::Append, &[FILLERS[group]; 2 * LARGE_BYTES])));
+        frames.push(history[1].add(1, Fact::Append, &[SMALL; 100]));
+        assert!(owner.write(&frames, &mut history).unwrap());
+    }
+    owner.move_files(u64::MAX).unwrap();
+    while owner.store.mover.free_some().unwrap() {}
+    assert_eq!([SMALL, FILLERS[0], FILLERS[1]].map(|filler| bulk_files_hold(&disk, filler)), [false, true, true]);
+    owner.assert_intact(&history);
+
+    start_over(&mut owner, &mut history, 0);
+    assert_eq!(FILLERS.map(|filler| bulk_files_hold(&disk, filler)), [false, true]);
+    owner.assert_intact(&history);
+    start_over(&mut owner, &mut history, 1);
+    assert_eq!(bytes_in(&disk, ".bulk") + bytes_in(&disk, ".owners"), 0);
+}
+
+#[test]
+fn no_crash_leaves_a_bulk_file_behind_its_segments() {
+    let mut times_kept = 0;
+    for_seeds(60, |random: &mut Rng| {
+        let (disk, mut history) = (SimDisk::new(random.u64(..)), History::default());
+        for _ in 0..6 {
+            disk.schedule(random.choice(Fault::ALL).unwrap(), random.u64(..300));
+            let _ = Owner::open(&disk, &mut history).and_then(|mut owner| owner.work(60, random, &mut history));
+            disk.cancel_fault();
+            times_kept += usize::from(bytes_in(&disk, ".bulk") > 0);
+        }
+        let mut owner = Owner::open(&disk, &mut history).unwrap();
+        while owner.store.mover.free_some().unwrap() {}
+        owner.assert_intact(&history);
+        (0..GROUPS).for_each(|group| start_over(&mut owner, &mut history, group));
+        assert_eq!(bytes_in(&disk, ".bulk") + bytes_in(&disk, ".owners"), 0);
+    });
+    assert!(times_kept > 100, "{times_kept}");
+}
