@@ -33,13 +33,13 @@ impl Default for ReadAhead {
 impl ReadAhead {
     /// Starts on these plans, each up to its number of bytes, as far as memory allows.
     pub fn start(self: &Arc<Self>, reader: &Reader, plans: impl Iterator<Item = (ReadPlan, usize)>) {
-        let (starts, reads): (Vec<_>, Vec<_>) = plans
+        let (starts, (plans, senders)): (Vec<_>, (Vec<_>, Vec<_>)) = plans
             .filter_map(|(plan, max_bytes)| {
                 let start = plan.start_in_segment()?;
                 let _memory = self.memory.clone().try_acquire_many_owned(max_bytes as u32).ok()?;
                 let (sender, read) = oneshot::channel();
                 self.guesses.lock().insert(start, Guess { read, max_bytes, _memory });
-                Some((start, (plan, max_bytes, sender)))
+                Some((start, ((plan, max_bytes), sender)))
             })
             .unzip();
         if starts.is_empty() {
@@ -47,10 +47,9 @@ impl ReadAhead {
         }
         let (reader, this) = (reader.clone(), self.clone());
         tokio::task::spawn_blocking(move || {
-            for (plan, max_bytes, sender) in reads {
-                // A failure is left for the fetch itself to meet and report.
-                let _ = reader.read(&plan, max_bytes, false).map(|read| sender.send(read));
-            }
+            // A failure is left for the fetch itself to meet and report.
+            let reads = reader.read_segments(&plans).unwrap_or_default();
+            senders.into_iter().zip(reads).for_each(|(sender, read)| drop(sender.send(read)));
         });
         tokio::spawn(async move {
             tokio::time::sleep(LIFETIME).await;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Each sync waits for the device. One of everything waits once, but also for what other programs have written.
-const MOST_SYNCED_APART: usize = 64;
+const MOST_SYNCED_APART: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {

@@ -1,6 +1,9 @@
 //! Carries out read plans. Every byte that comes from the disk is verified first.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{
+    ops::{ControlFlow, Range},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use wire::batch::BatchHeader;
@@ -130,6 +133,25 @@ impl Reader {
         self.collect(Collector::new(plan, plan.from_offset, max_bytes, first_may_exceed))
     }
 
+    /// Reads the segments of several plans, each up to its number of bytes. Partitions that were written together lie
+    /// together in bulk files, so this takes far fewer reads than one plan after the other.
+    pub fn read_segments(&self, plans: &[(ReadPlan, usize)]) -> Result<Vec<Batches>, Error> {
+        let (mut wanted, mut shares) = (Vec::new(), Vec::new());
+        for (plan, max_bytes) in plans {
+            let (collector, first) = (Collector::new(plan, plan.from_offset, *max_bytes, false), wanted.len());
+            if let Some(file) = collector.unread_file() {
+                self.choose_frames(file, &collector, &mut wanted, &mut 0)?;
+            }
+            shares.push((collector, first..wanted.len()));
+        }
+        bulk::resolve(self.directory(), &mut wanted)?;
+        let collect = |(mut collector, share): (Collector, Range<usize>)| {
+            wanted[share].iter().for_each(|entry| collector.take(entry));
+            collector.read
+        };
+        Ok(shares.into_iter().map(collect).collect())
+    }
+
     /// Visits the planned batches that hold a record as late as `min_timestamp`.
     pub fn scan(
         &self,
@@ -172,23 +194,33 @@ impl Reader {
     }
 
     fn collect_from_segment(&self, file: &SegmentFile, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {
-        let group = collector.plan.group;
-        let whole_file = segment_failure(file, file.span.end_offset);
-        let (range, next_marked_offset) = Index::open(self.directory(), group, file)
-            .range(collector.read.end_offset, collector.max_bytes)
-            .map_err(&whole_file)?;
-        let opened = self.directory().open(&file.id.data_name(), Access::Blocks).map_err(&whole_file)?;
-        let buffer = opened.read(range.clone()).map_err(whole_file)?;
-        let mut trial = Collector { read: Batches { batches: Vec::new(), ..collector.read }, ..*collector };
-        let mut wanted = Vec::new();
-        let visited = segment::visit_frames(&opened, group, range.start, &buffer, |frame| {
-            wanted.extend(trial.count(&frame)?.then(|| buffer.slice_ref(frame.bytes)));
-            ControlFlow::Continue(())
-        });
+        let (mut wanted, mut resume_offset) = (Vec::new(), file.span.end_offset);
+        let chosen = self.choose_frames(file, collector, &mut wanted, &mut resume_offset);
         let resolved = bulk::resolve(self.directory(), &mut wanted);
         wanted.iter().for_each(|entry| collector.take(entry));
+        resolved.and(chosen).map_err(segment_failure(file, resume_offset))
+    }
+
+    /// Adds the segment's frames that `collector` would take next.
+    fn choose_frames(
+        &self,
+        file: &SegmentFile,
+        collector: &Collector<'_>,
+        wanted: &mut Vec<Bytes>,
+        resume_offset: &mut i64,
+    ) -> Result<(), Error> {
+        let group = collector.plan.group;
+        let (range, next_marked_offset) =
+            Index::open(self.directory(), group, file).range(collector.read.end_offset, collector.max_bytes)?;
+        let opened = self.directory().open(&file.id.data_name(), Access::Blocks)?;
+        let buffer = opened.read(range.clone())?;
         // A bad frame is reported only if nothing was collected, so it lies before the next mark.
-        resolved.and(visited).map_err(segment_failure(file, next_marked_offset))
+        *resume_offset = next_marked_offset;
+        let mut trial = Collector { read: Batches { batches: Vec::new(), ..collector.read }, ..*collector };
+        segment::visit_frames(&opened, group, range.start, &buffer, |frame| {
+            wanted.extend(trial.count(&frame)?.then(|| buffer.slice_ref(frame.bytes)));
+            ControlFlow::Continue(())
+        })
     }
 
     fn collect_from_journal(&self, collector: &mut Collector<'_>) -> Result<(), ReadFailure> {

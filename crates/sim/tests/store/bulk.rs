@@ -42,6 +42,11 @@ fn a_bulk_file_keeps_the_large_batches_of_live_segments_and_not_a_byte_more() {
     while owner.store.mover.free_some().unwrap() {}
     assert_eq!([SMALL, FILLERS[0], FILLERS[1]].map(|filler| bulk_files_hold(&disk, filler)), [false, true, true]);
     owner.assert_intact(&history);
+    let plans = [1, 0, 1].map(|group| (owner.groups[group].log.plan(0, 40, usize::MAX).unwrap(), 1 << 20));
+    for (read, group) in owner.store.reader.read_segments(&plans).unwrap().into_iter().zip([1, 0, 1]) {
+        let expected = (0..read.end_offset).map(|offset| history[group].batch(offset));
+        assert!(read.end_offset > 10 && read.batches.into_iter().eq(expected));
+    }
 
     start_over(&mut owner, &mut history, 0);
     assert_eq!(FILLERS.map(|filler| bulk_files_hold(&disk, filler)), [false, true]);

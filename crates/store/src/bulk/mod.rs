@@ -22,6 +22,9 @@ use crate::{
 
 const BLOCK: u64 = BLOCK_BYTES as u64;
 const REFERENCE_BYTES: usize = 20;
+const BUFFER_BYTES: u32 = 2 << 20;
+/// Reading past this much costs less than another read.
+const GAP_BYTES: u64 = 16 << 10;
 
 pub(crate) fn file_name(number: u64) -> String {
     format!("{}/{number:012}.bulk", segment::FOLDER)
@@ -67,59 +70,51 @@ pub(crate) fn whole_length(frame: &FrameView<'_>) -> usize {
     Reference::in_frame(frame).map_or(frame.bytes.len(), |reference| reference.place.length as usize)
 }
 
-/// Replaces each reference among a segment's verified frames by its entry. After an error, only those before it are left.
+/// Replaces each reference among verified frames by its entry. After an error, only those before the first
+/// that remains are left.
 pub(crate) fn resolve(directory: &Directory, frames: &mut Vec<Bytes>) -> Result<(), Error> {
-    let in_frame = |(slot, bytes): (_, &Bytes)| Some((slot, Reference::in_frame(&FrameView::trusted(bytes)?)?));
-    let references = Vec::from_iter(frames.iter().enumerate().filter_map(in_frame));
-    if references.is_empty() {
-        return Ok(());
-    }
-    let runs = Vec::from_iter(references.chunk_by(|(_, one), (_, next)| {
-        let end = blocks_of(one.place).end;
-        one.place.file == next.place.file && (end..=end + BLOCK).contains(&blocks_of(next.place).start)
-    }));
-    let spans = runs.iter().map(|run| {
-        let (first, last) = (run[0].1.place, run[run.len() - 1].1.place);
-        (first.file, blocks_of(first).start..blocks_of(last).end)
-    });
-    let spans = Vec::from_iter(spans);
-    let (read, mut outcome) = read_spans(directory, &spans);
-    let mut whole = runs[..read.len()].iter().map(|run| run.len()).sum();
-    let found = runs.iter().zip(&spans).zip(&read).flat_map(|((run, (_, span)), bytes)| {
-        run.iter()
-            .map(move |(slot, reference)| (*slot, reference, bytes, u64::from(reference.place.position) - span.start))
-    });
-    for (number, (slot, Reference { place, checksum }, bytes, start)) in found.enumerate() {
-        match FrameView::verified(&bytes[start as usize..]).filter(|entry| entry.checksum == *checksum) {
-            Some(entry) => frames[slot] = bytes.slice_ref(entry.bytes),
-            None => {
-                let finding = "a frame does not match its checksum";
-                (whole, outcome) =
-                    (number, Err(directory.damage(&file_name(place.file), place.range().start, finding)));
-                break;
-            }
-        }
-    }
-    frames.truncate(references.get(whole).map_or(usize::MAX, |(slot, _)| *slot));
-    outcome
+    let in_frame = |bytes: &Bytes| Reference::in_frame(&FrameView::trusted(bytes)?);
+    let mut wanted =
+        Vec::from_iter(frames.iter().enumerate().filter_map(|(slot, bytes)| Some((slot, in_frame(bytes)?))));
+    wanted.sort_by_key(|(_, reference)| reference.place);
+    let mut buffered_bytes = 0;
+    let outcome = wanted
+        .split_inclusive(|(_, reference)| {
+            buffered_bytes += reference.place.length;
+            let is_full = buffered_bytes >= BUFFER_BYTES;
+            buffered_bytes *= u32::from(!is_full);
+            is_full
+        })
+        .try_for_each(|together| read_together(directory, together, frames));
+    outcome.inspect_err(|_| frames.truncate(frames.iter().take_while(|bytes| in_frame(bytes).is_none()).count()))
 }
 
-/// Reads blocks of bulk files into one buffer, as far as that succeeds.
-fn read_spans(directory: &Directory, spans: &[(u64, Range<u64>)]) -> (Vec<Bytes>, Result<(), Error>) {
-    let length = |span: &Range<u64>| (span.end - span.start) as usize;
-    let mut buffer = ReadBuffer::of_at_least(spans.iter().map(|(_, span)| length(span)).sum());
-    let (mut filled, mut opened) = (Vec::<Range<usize>>::new(), None::<(u64, OpenFile)>);
-    let outcome = spans.iter().try_for_each(|(number, span)| {
-        let file = match opened.take().filter(|(open, _)| open == number) {
-            Some((_, file)) => file,
-            None => directory.open(&file_name(*number), Access::Blocks)?,
+/// Takes neighbours in one read, and all into one buffer.
+fn read_together(directory: &Directory, wanted: &[(usize, Reference)], frames: &mut [Bytes]) -> Result<(), Error> {
+    let runs = wanted.chunk_by(|(_, one), (_, next)| {
+        one.place.file == next.place.file && blocks_of(next.place).start <= blocks_of(one.place).end + GAP_BYTES
+    });
+    let span = |run: &[(usize, Reference)]| blocks_of(run[0].1.place).start..blocks_of(run[run.len() - 1].1.place).end;
+    let mut buffer = ReadBuffer::of_at_least(runs.clone().map(span).map(|it| (it.end - it.start) as usize).sum());
+    let (mut filled, mut found, mut opened) = (0, Vec::new(), None::<(u64, OpenFile)>);
+    let outcome = runs.into_iter().try_for_each(|run| {
+        let (number, Range { start, end }) = (run[0].1.place.file, span(run));
+        let (_, file) = match opened.take_if(|(open, _)| *open == number) {
+            Some(same) => opened.insert(same),
+            None => opened.insert((number, directory.open(&file_name(number), Access::Blocks)?)),
         };
-        let start = filled.last().map_or(0, |earlier| earlier.end);
-        file.read_exact_at(&mut buffer.as_mut()[start..][..length(span)], span.start)?;
-        filled.push(start..start + length(span));
-        opened = Some((*number, file));
+        let blocks = &mut buffer.as_mut()[filled..][..(end - start) as usize];
+        file.read_exact_at(blocks, start)?;
+        for (slot, Reference { place, checksum }) in run {
+            let position = (place.range().start - start) as usize;
+            let entry = FrameView::verified(&blocks[position..]).filter(|entry| entry.checksum == *checksum);
+            let entry = entry.ok_or_else(|| file.damage(place.range().start, "a frame does not match its checksum"))?;
+            found.push((*slot, filled + position..filled + position + entry.bytes.len()));
+        }
+        filled += blocks.len();
         Ok(())
     });
     let buffer = Bytes::from_owner(buffer);
-    (filled.into_iter().map(|range| buffer.slice(range)).collect(), outcome)
+    found.into_iter().for_each(|(slot, range)| frames[slot] = buffer.slice(range));
+    outcome
 }
