@@ -11,7 +11,8 @@ from harness.brokers import Semel
 PARTITIONS, PRODUCERS, STORED_MIB = 5000, 200_000, 2 << 10
 CONNECTIONS = 2000
 OTHER_FILES = 1024
-IDLE_SECONDS = 10
+# Semel puts a thin move off for up to 20 seconds, and Kafka's JIT goes on for as long.
+AFTERMATH_SECONDS, IDLE_SECONDS = 25, 10
 MANY = {"groups": 10_000, "transactional-ids": 100_000, "aborts": 1_000_000}
 
 
@@ -34,6 +35,7 @@ def _crowd(lean: Lean, name: str, size: float) -> Figures:
         lean.ask("connections", CONNECTIONS)
         created = lean.ask("spread", round(size * PARTITIONS))
         written = lean.ask("producers", round(size * PRODUCERS))
+    time.sleep(AFTERMATH_SECONDS)
     [cpu_before] = meter.rest([pid])
     time.sleep(IDLE_SECONDS)
     figures = {

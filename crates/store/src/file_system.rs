@@ -85,9 +85,15 @@ impl Disk for FileSystem {
         fs::File::open(self.path(folder))?.sync_all()
     }
 
-    /// Elsewhere nothing frees the blocks inside a file, which is what the links are for.
+    /// Only where the blocks inside a file can be freed, or one lasting batch would keep all of it.
     #[cfg(target_os = "linux")]
     fn link(&self, from: &str, to: &str) -> io::Result<()> {
+        let file = OpenOptions::new().write(true).open(self.path(from))?;
+        let past_end = file.length()?;
+        match punch(&file, past_end..past_end + crate::BLOCK_BYTES as u64) {
+            Err(Errno::OPNOTSUPP) => return Err(io::ErrorKind::Unsupported.into()),
+            probed => probed?,
+        }
         fs::hard_link(self.path(from), self.path(to))
     }
 
@@ -104,6 +110,12 @@ impl Disk for FileSystem {
             && reports_failed_syncs(&rustix::system::uname().release().to_string_lossy());
         is_sound.then(|| Ok(rustix::fs::syncfs(&self.lock)?))
     }
+}
+
+#[cfg(target_os = "linux")]
+fn punch(file: &fs::File, blocks: std::ops::Range<u64>) -> Result<(), Errno> {
+    let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+    rustix::fs::fallocate(file, flags, blocks.start, blocks.end - blocks.start)
 }
 
 /// Before Linux 5.17, `syncfs` could succeed when the file system had failed.
@@ -138,8 +150,7 @@ impl File for fs::File {
 
     #[cfg(target_os = "linux")]
     fn free(&self, blocks: std::ops::Range<u64>) -> io::Result<()> {
-        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        match rustix::fs::fallocate(self, punch, blocks.start, blocks.end - blocks.start) {
+        match punch(self, blocks) {
             Ok(()) | Err(Errno::OPNOTSUPP) => Ok(()),
             Err(cause) => Err(cause.into()),
         }

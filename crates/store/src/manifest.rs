@@ -139,7 +139,11 @@ impl Manifest {
         self.file.allocate(self.position + (write::length(&frames) + BLOCK_BYTES) as u64)?;
         self.append(&frames)?;
         // Files are freed on the strength of this commit, so damage in it must not look like a tear.
-        self.append(&[])
+        self.append(&[]).map_err(|error| match error {
+            // Where allocating promises nothing. The commit stands, so the move must not be undone and tried again.
+            Error::DiskFull { path, cause } => Error::Io { action: "seal", path, cause },
+            error => error,
+        })
     }
 
     fn append(&mut self, frames: &[Frame]) -> Result<(), Error> {

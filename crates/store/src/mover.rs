@@ -188,7 +188,7 @@ impl Mover {
         written.extend(handover.grown_segments().map(|(file, _)| file.id.data_name()));
         self.directory().sync_files(&written)?;
         let thick_runs = handover.grown_segments().filter(|(_, extents)| is_thick(extents, |_| true)).count();
-        self.journal.note_streaming(2 * thick_runs > handover.grown_segments().count());
+        self.journal.note_move(thick_runs, handover.grown_segments().count());
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
         for GroupHandover { group, state, kept_bytes, log, void_through, .. } in handover.groups {
             let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()?, kept_bytes };

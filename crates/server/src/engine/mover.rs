@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, mpsc::Receiver},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use node::Event;
@@ -12,6 +12,8 @@ use super::{Engine, Mailbox};
 
 /// After a move that found the disk full, or groups still recovering.
 const RETRY: Duration = Duration::from_millis(500);
+/// How long a move is put off, at most, for the sake of a larger one.
+const LONGEST_GATHERING: Duration = Duration::from_secs(20);
 
 pub enum Chore {
     /// A journal file was closed.
@@ -32,8 +34,9 @@ impl Engine {
 pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result<(), store::Error> {
     let mut is_stuck = false;
     let mut owes_checkpoint = false;
+    let mut gathering_since = None::<Instant>;
     loop {
-        let first = match (mover.free_some()?, is_stuck) {
+        let first = match (mover.free_some()?, is_stuck || gathering_since.is_some()) {
             (true, _) => None,
             (false, true) => chores.recv_timeout(RETRY).ok(),
             (false, false) => chores.recv().ok(),
@@ -46,6 +49,11 @@ pub fn run(engine: &Engine, mut mover: Mover, chores: Receiver<Chore>) -> Result
                 Chore::Stop => return Ok(()),
             }
         }
+        let may_gather = !owes_checkpoint && !engine.files.closed().is_empty() && engine.files.is_move_premature();
+        if may_gather && gathering_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_GATHERING {
+            continue;
+        }
+        gathering_since = None;
         is_stuck = !move_closed_files(engine, &mut mover, owes_checkpoint)?;
         owes_checkpoint &= is_stuck;
     }

@@ -5,6 +5,7 @@ use semel_sim::{
     disk::{Fault, SimDisk},
     for_seeds,
 };
+use store::Access;
 
 use crate::{
     owner::{History, LARGE_BYTES, Owner},
@@ -73,4 +74,28 @@ fn no_crash_leaves_a_bulk_file_behind_its_segments() {
         assert_eq!(bytes_in(&disk, ".bulk") + bytes_in(&disk, ".owners"), 0);
     });
     assert!(times_kept > 100, "{times_kept}");
+}
+
+#[test]
+fn the_index_of_a_move_that_failed_never_comes_back() {
+    for_seeds(20, |random| {
+        let (disk, mut history) = (SimDisk::new(random.u64(..)), History::default());
+        let mut owner = Owner::open(&disk, &mut history).unwrap();
+        let frames = Vec::from_iter((0..7).map(|_| history[0].add(0, Fact::Append, &[5; 18_000])));
+        owner.write(&frames, &mut history).unwrap();
+        // The segment is in the manifest, so recovery leaves its index alone.
+        owner.move_files(1).unwrap();
+        disk.strike_copies(Fault::Kill);
+        owner.move_files(u64::MAX).unwrap();
+        let (_, disk) = disk.take_struck_copies().into_iter().find(|(at, _)| at.name.starts_with("manifest")).unwrap();
+        let index = disk.files().into_keys().find(|name| name.ends_with(".index")).unwrap();
+        disk.mount().open(&index, Access::Bytes, false).unwrap().sync().unwrap();
+
+        // The first try wrote references, and this one copies.
+        let mut owner = Owner::open(&disk, &mut history).unwrap();
+        owner.store.files.write_once_from(usize::MAX);
+        owner.move_files(u64::MAX).unwrap();
+        disk.lose_power();
+        assert!(Owner::open(&disk, &mut history).unwrap().read_all(&history, 1).is_empty());
+    });
 }

@@ -104,6 +104,10 @@ pub struct Keeper {
     live: BTreeMap<SegmentId, BTreeSet<u64>>,
     /// With the segments that have left each. None stands for all that no live segment owns.
     due: BTreeMap<u64, Option<Vec<SegmentId>>>,
+    /// Freeing a part of these needed space, which the next deletion may bring.
+    put_off: BTreeSet<u64>,
+    /// Of the latest move. Freeing must keep ahead of that.
+    adopted_files: usize,
 }
 
 impl Keeper {
@@ -123,17 +127,25 @@ impl Keeper {
                 None => {}
             }
         }
-        Ok(Self { live: recorded.map(|id| (id, BTreeSet::new())).collect(), due })
+        let live = recorded.map(|id| (id, BTreeSet::new())).collect();
+        Ok(Self { live, due, put_off: BTreeSet::new(), adopted_files: 0 })
     }
 
     pub fn take_over(&mut self, adopted: Adopted) {
+        self.adopted_files = adopted.files.len();
+        self.try_again();
         for (number, owners) in adopted.files {
             self.due.insert(number, None);
             owners.into_keys().for_each(|id| _ = self.live.entry(id).or_default());
         }
     }
 
+    fn try_again(&mut self) {
+        self.due.extend(std::mem::take(&mut self.put_off).into_iter().map(|number| (number, None)));
+    }
+
     pub fn segment_is_deleted(&mut self, id: SegmentId) {
+        self.try_again();
         for number in self.live.remove(&id).unwrap_or_default() {
             self.due.entry(number).or_insert(Some(Vec::new())).iter_mut().for_each(|left| left.push(id));
         }
@@ -141,13 +153,12 @@ impl Keeper {
 
     /// Frees some of what no segment needs, and returns whether there is more.
     pub fn free_some(&mut self, directory: &Directory) -> Result<bool, Error> {
-        let mut emptied = Vec::new();
-        for (number, left) in Vec::from_iter(std::iter::from_fn(|| self.due.pop_first()).take(FILES_PER_STEP)) {
+        let (mut emptied, count) = (Vec::new(), FILES_PER_STEP + 4 * self.adopted_files);
+        for (number, left) in Vec::from_iter(std::iter::from_fn(|| self.due.pop_first()).take(count)) {
             match self.free(directory, number, left) {
                 Ok(is_empty) => emptied.extend(is_empty.then_some(number)),
-                Err(error @ (Error::Damaged(_) | Error::DiskFull { .. })) => {
-                    tracing::warn!("the space in a bulk file is not freed: {error}");
-                }
+                Err(Error::DiskFull { .. }) => drop(self.put_off.insert(number)),
+                Err(Error::Damaged(damage)) => tracing::warn!("the space in a bulk file is not freed: {damage}"),
                 Err(error) => return Err(error),
             }
         }

@@ -55,6 +55,8 @@ pub struct JournalFiles {
     large_frame_bytes: AtomicUsize,
     /// The latest move was mostly of thick runs.
     is_streaming: AtomicBool,
+    /// The latest move wrote more padding than a journal file holds.
+    is_scattered: AtomicBool,
     tail: Mutex<Tail>,
 }
 
@@ -75,6 +77,7 @@ impl JournalFiles {
             mover_out_of_space: false.into(),
             large_frame_bytes: usize::MAX.into(),
             is_streaming: false.into(),
+            is_scattered: false.into(),
             tail: Mutex::new(Tail::new((FILES_IN_MEMORY * file_bytes) as usize)),
         }
     }
@@ -96,8 +99,15 @@ impl JournalFiles {
         self.is_streaming.load(SeqCst) && current + 1 >= start + FILES_IN_MEMORY
     }
 
-    pub(crate) fn note_streaming(&self, is_streaming: bool) {
-        self.is_streaming.store(is_streaming, SeqCst);
+    /// Whether the mover had better wait for more files. Each move costs every segment in it a block.
+    pub fn is_move_premature(&self) -> bool {
+        let Range { start, end } = self.closed();
+        self.is_scattered.load(SeqCst) && 2 * (end - start) < self.max_files && self.room() == Room::Free
+    }
+
+    pub(crate) fn note_move(&self, thick_runs: usize, runs: usize) {
+        self.is_streaming.store(2 * thick_runs > runs, SeqCst);
+        self.is_scattered.store(((runs - thick_runs) * BLOCK_BYTES) as u64 > self.file_bytes, SeqCst);
     }
 
     /// Whether a whole file is left after the current one.

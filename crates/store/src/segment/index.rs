@@ -1,6 +1,6 @@
 //! A segment's sparse index: a mark about every 64 KiB, searched in place.
 //!
-//! The index is never synced. Marks follow from the segment alone, so one that is missing or fails
+//! New marks are not synced. They follow from the segment alone, so one that is missing or fails
 //! its checksum is made again.
 
 use std::ops::Range;
@@ -86,7 +86,11 @@ impl NewMarks {
             return Ok(());
         }
         let file = directory.open_or_create(&id.index_name(), Access::Bytes)?;
-        file.write_at(&self.encoded, u64::from(self.first) * MARK_BYTES as u64)
+        let position = u64::from(self.first) * MARK_BYTES as u64;
+        let replaces_marks = file.length()? > position;
+        file.write_at(&self.encoded, position)?;
+        // A move that failed may have laid the frames out otherwise, and its marks would pass their checksums.
+        if replaces_marks { file.sync() } else { Ok(()) }
     }
 }
 
