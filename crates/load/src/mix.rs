@@ -74,7 +74,8 @@ fn transactions(node: SocketAddr) -> Result<impl FnMut(u64) -> Result<()>> {
             unread.extend(committed.then_some(number));
         }
         let mut seen = Vec::new();
-        reader.poll(connection, |batch| numbers_in(batch, &mut seen))?;
+        // A fetch may end where a segment does.
+        while reader.poll(connection, |batch| numbers_in(batch, &mut seen))? > 0 {}
         seen.into_iter()
             .try_for_each(|number| expect("the next committed record", unread.pop_front(), Some(number)))?;
         if round.is_multiple_of(200) {

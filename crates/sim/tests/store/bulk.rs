@@ -81,7 +81,7 @@ fn the_index_of_a_move_that_failed_never_comes_back() {
     for_seeds(20, |random| {
         let (disk, mut history) = (SimDisk::new(random.u64(..)), History::default());
         let mut owner = Owner::open(&disk, &mut history).unwrap();
-        let frames = Vec::from_iter((0..7).map(|_| history[0].add(0, Fact::Append, &[5; 18_000])));
+        let frames = Vec::from_iter((0..5).map(|_| history[0].add(0, Fact::Append, &[5; 70_000])));
         owner.write(&frames, &mut history).unwrap();
         // The segment is in the manifest, so recovery leaves its index alone.
         owner.move_files(1).unwrap();
