@@ -35,6 +35,8 @@ def soak(lean: Lean, scale: float) -> Figures:
     lean.ask("mix")
     for number in range(SAMPLES):
         time.sleep(scale * SECONDS / SAMPLES)
+        # Fails if the load has.
+        lean.ask("connections 0")
         samples.append({name: gauge() for name, gauge in gauges.items()})
         if number % (SAMPLES // 12) == 0:
             print(", ".join(f"{k} {v:.0f}" for k, v in samples[-1].items()), file=sys.stderr)
