@@ -140,8 +140,9 @@ def measure(name: str, options: argparse.Namespace, keys: KeyStore | None) -> Fi
                     figures |= trials.failover(generator)
     for workload in wanted([each for each, it in apart.WORKLOADS.items() if name in it.brokers]):
         plan = apart.WORKLOADS[workload]
-        own = (plan.kind or kind, {**plan.settings, **settings}) if name == SEMEL else (kind, settings)
-        with fresh_cluster(*own, options) as cluster:
+        its_kind = plan.kind if plan.kind and name == SEMEL else kind
+        its_settings = {**plan.settings, **settings} if name in SEMELS else settings
+        with fresh_cluster(its_kind, its_settings, options) as cluster:
             cluster.start()
             with Lean(cluster) as lean:
                 figures |= plan.run(lean, options.scale)

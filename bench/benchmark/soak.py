@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from statistics import median
 
 from benchmark import meter
@@ -25,7 +26,7 @@ SETTINGS = {
 def soak(lean: Lean, scale: float) -> Figures:
     """The last quarter against the second. In the first, the windows and the journal fill."""
     pid, data = lean.broker_pid, lean.node.data
-    gauges = {
+    gauges: dict[str, Callable[[], float]] = {
         "resident_mib": lambda: meter.resident_mib(pid),
         "open_files": lambda: meter.open_files(pid),
         "stored_files": lambda: sum(1 for _ in data.rglob("*")),
@@ -41,7 +42,8 @@ def soak(lean: Lean, scale: float) -> Figures:
         if number % (SAMPLES // 12) == 0:
             print(", ".join(f"{k} {v:.0f}" for k, v in samples[-1].items()), file=sys.stderr)
     lean.ask("stop")
-    figures, quarter = {}, SAMPLES // 4
+    figures: Figures = {}
+    quarter = SAMPLES // 4
     for name in gauges:
         series = [sample[name] for sample in samples]
         early, late = median(series[quarter : 2 * quarter]), median(series[-quarter:])
