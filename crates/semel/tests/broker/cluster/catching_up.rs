@@ -4,8 +4,8 @@ use crate::support::*;
 
 /// More than twice the journal. Every other one is written once.
 fn values(key: impl Fn(i32) -> String) -> Vec<String> {
-    (0..40)
-        .map(|number| format!("{}={number}.{}", key(number), " ".repeat([50_000, 70_000][number as usize % 2])))
+    (0..50)
+        .map(|number| format!("{}={number}.{}", key(number), " ".repeat([30_000, 70_000][number as usize % 2])))
         .collect()
 }
 
