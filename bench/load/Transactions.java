@@ -111,6 +111,8 @@ final class Transactions implements Workload {
             value.putLong(Integer.BYTES, committed);
             producer.beginTransaction();
             records.forEach(producer::send);
+            // Otherwise the client's sender can, rarely, let the commit overtake the records.
+            producer.flush();
             producer.commitTransaction();
             committed++;
         }
