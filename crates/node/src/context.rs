@@ -84,11 +84,6 @@ impl Surroundings {
         self.peers.up.contains_key(&member.node())
     }
 
-    /// One that shuns leadership is stopping or has a full disk, and would be sent the same records again and again.
-    pub fn takes_records(&self, member: ReplicaId) -> bool {
-        self.peers.up.get(&member.node()).is_some_and(|peer| peer.takes_leadership)
-    }
-
     pub fn send_packet(&mut self, to: NodeId, contents: Contents) {
         if self.peers.up.contains_key(&to) {
             self.effects.packets.push((to, Packet(contents)));
@@ -122,7 +117,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn has_other_voters(&self) -> bool {
-        self.replica.consensus.members().voters.len() > 1
+        self.replica.consensus.has_other_voters()
     }
 
     /// Where an answer to this group is to go.

@@ -37,6 +37,13 @@ pub(crate) struct Peers {
     pub shuns_leadership: bool,
 }
 
+impl Peers {
+    /// One that is up and does not is stopping, or has a full disk.
+    pub fn takes_leadership(&self, node: NodeId) -> bool {
+        self.up.get(&node).is_some_and(|peer| peer.takes_leadership)
+    }
+}
+
 struct Heard {
     heartbeat: Heartbeat,
     at_tick: u64,

@@ -167,7 +167,7 @@ impl Cluster {
     /// How many groups are led here that another node could take over.
     pub fn shared_leaderships(&self) -> usize {
         let peers = self.peers();
-        let is_willing = |node: &NodeId| peers.up.get(node).is_some_and(|peer| peer.takes_leadership);
+        let is_willing = |node: &NodeId| peers.takes_leadership(*node);
         let leaders = self.leaders.read();
         leaders.all().filter(|led| led.leader == Some(self.me.node()) && led.in_sync.iter().any(is_willing)).count()
     }

@@ -12,7 +12,7 @@ impl Consensus {
 
     /// Raft lets none lead with entries that are not durable, and a sole voter would win at once.
     fn may_stand(&self) -> bool {
-        self.is_voter() && (self.members().voters.len() > 1 || self.is_durable())
+        self.is_voter() && (self.has_other_voters() || self.is_durable())
     }
 
     pub fn tick(&mut self, random: &mut fastrand::Rng) {

@@ -122,6 +122,10 @@ impl Consensus {
         self.members().is_only(self.me())
     }
 
+    pub fn has_other_voters(&self) -> bool {
+        self.members().voters.len() > 1
+    }
+
     /// It was added to a running group, and waits for a snapshot. It must not vote until then.
     pub fn is_blank(&self) -> bool {
         self.members().voters.is_empty()

@@ -199,7 +199,7 @@ impl Group {
         let (Some(meal), Some(reign)) = (self.end_read(node, (ticket, follower)), &mut self.reign) else { return };
         match (meal, read) {
             (meal, Err(failure)) => {
-                let has_others = self.replica.consensus.members().voters.len() > 1;
+                let has_others = self.replica.consensus.has_other_voters();
                 let is_stale =
                     self.host.partition_mut().is_some_and(|host| host.read_failed(&failure, has_others).is_ok());
                 match meal {

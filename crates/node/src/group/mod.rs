@@ -146,7 +146,8 @@ impl Group {
             }
         }
         self.go_on_receiving(node);
-        self.replica.consensus.trim(|follower| node.takes_records(follower), &mut self.kept);
+        // A follower that shuns leadership may have a full disk, and would be sent the same records again and again.
+        self.replica.consensus.trim(|follower| node.peers.takes_leadership(follower.node()), &mut self.kept);
         if self.asleep_at.is_some_and(|index| index != self.replica.consensus.last_index()) {
             self.wake();
         }

@@ -76,7 +76,7 @@ impl Group {
         if !reign.is_serving {
             let is_ready = consensus.has_applied_all() && consensus.standing().applied_term == consensus.term();
             if is_ready {
-                if !reign.has_served && consensus.term() > 1 && consensus.members().voters.len() > 1 {
+                if !reign.has_served && consensus.term() > 1 && consensus.has_other_voters() {
                     node.cluster.counters.elections.add(1);
                 }
                 (reign.is_serving, reign.has_served, reign.marks) = (true, true, [consensus.applied_index(); 2]);
@@ -203,8 +203,7 @@ impl Group {
 
     /// In the order of preference.
     fn willing(&self, node: &Surroundings) -> impl Iterator<Item = ReplicaId> {
-        let takes_leadership =
-            |member: &ReplicaId| node.peers.up.get(&member.node()).is_some_and(|peer| peer.takes_leadership);
+        let takes_leadership = |member: &ReplicaId| node.peers.takes_leadership(member.node());
         let (target, in_sync) = (&self.replica.seat.voters, &self.replica.in_sync);
         // One that is to leave may be the only one that can repair this member.
         let leaving = in_sync.iter().filter(|member| self.host.needs_repair() && !target.contains(member));
