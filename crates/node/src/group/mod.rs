@@ -3,6 +3,7 @@
 mod feeding;
 mod letters;
 mod receiving;
+mod reign;
 mod steering;
 mod storing;
 #[cfg(test)]
@@ -12,8 +13,8 @@ mod ticks;
 use std::mem;
 
 use receiving::Receiving;
+use reign::Reign;
 use rules::{NodeId, controller::ReplicaId};
-use steering::Reign;
 use store::GroupId;
 
 use crate::{
