@@ -21,6 +21,7 @@ pub enum Purpose {
     TakeOver,
 }
 
+/// In the order of the variants, which index it.
 const PURPOSES: [(Purpose, MessageType); 9] = [
     (Purpose::Append, MessageType::MsgAppend),
     (Purpose::Appended, MessageType::MsgAppendResponse),

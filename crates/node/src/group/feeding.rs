@@ -28,7 +28,7 @@ pub struct Feed {
     meal: Meal,
     is_reading: bool,
     since_tick: u64,
-    _charge: Charge,
+    charge: Charge,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +44,10 @@ enum Meal {
 
 fn sent(Frame { term, index, payload, .. }: Frame) -> SentEntry {
     SentEntry::new(term, index, payload)
+}
+
+fn append_after(position: Position, entries: Vec<SentEntry>) -> Message {
+    Message::Raft(RaftMessage::append(position.index, position.term, entries))
 }
 
 impl Group {
@@ -88,11 +92,7 @@ impl Group {
             Some(_) => {}
             // Its answer to this tells Raft where it is.
             None if self.replica.consensus.can_send_from(position.index + 1) => {
-                self.replica.send(
-                    node,
-                    follower,
-                    Message::Raft(RaftMessage::append(position.index, position.term, Vec::new())),
-                );
+                self.replica.send(node, follower, append_after(position, Vec::new()));
             }
             None if self.host.partition().is_none() => self.offer_snapshot(node, follower),
             None if node.feeding.is_spent() => {}
@@ -127,8 +127,8 @@ impl Group {
         meal: Meal,
         bytes: usize,
     ) -> Option<&mut Feed> {
-        let _charge = node.feeding.charge(bytes.max(LEAST_RUN_BYTES));
-        let feed = Feed { ticket: node.random.u64(..), meal, is_reading: false, since_tick: node.ticks, _charge };
+        let charge = node.feeding.charge(bytes.max(LEAST_RUN_BYTES));
+        let feed = Feed { ticket: node.random.u64(..), meal, is_reading: false, since_tick: node.ticks, charge };
         Some(self.reign.as_mut()?.feeds.entry(follower).insert_entry(feed).into_mut())
     }
 
@@ -140,7 +140,7 @@ impl Group {
         }
         // The follower asks again, and keeps its place meanwhile.
         feed.since_tick = node.ticks;
-        feed._charge.set(0);
+        feed.charge.set(0);
         if !node.feeding.is_spent() {
             let meal = Meal::Snapshot { transfer, index, pull: Some(pull) };
             match pull.ids {
@@ -226,11 +226,7 @@ impl Group {
                     reign.feeds.remove(&follower);
                     return self.offer_snapshot(node, follower);
                 }
-                self.replica.send(
-                    node,
-                    follower,
-                    Message::Raft(RaftMessage::append(position.index, position.term, entries)),
-                );
+                self.replica.send(node, follower, append_after(position, entries));
                 self.replica.send(node, follower, Message::AskPosition);
             }
         }

@@ -251,6 +251,7 @@ impl Group {
                 self.receiving.abandon(node);
             } else if let Phase::Pulled(download) = mem::take(&mut self.receiving.phase) {
                 self.receiving.phase = Phase::AwaitsMark(download);
+                // The mark. No real commit has index zero, which is how the worker tells it apart.
                 node.effects.frames.push(Frame {
                     kind: Kind::Commit,
                     group: self.replica.id,

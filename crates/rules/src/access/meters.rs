@@ -94,6 +94,7 @@ impl Meters {
     }
 }
 
+/// Zero within the burst, since the cast saturates.
 fn wait_ms(used: f64, rate: Rate) -> u64 {
     ((used - rate.burst()) / rate.per_ms()).ceil() as u64
 }

@@ -91,6 +91,7 @@ pub enum Partitioner {
 }
 
 impl Partitioner {
+    /// In the order of the variants, which index it.
     pub const NAMES: &[(&str, Self)] =
         &[("murmur2", Self::Murmur2), ("crc32", Self::Crc32), ("fnv1a", Self::Fnv1a), ("any", Self::Any)];
 
