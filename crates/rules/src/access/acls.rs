@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Acl, AclFilter, Host, Operation, Operations, PatternType, Permission, Principal, Resource, ResourceType,
-    patterns::{Found, Patterns},
+    patterns::{Found, Patterns, change_in},
 };
 
 const EVERYBODY: &str = "User:*";
@@ -55,15 +55,8 @@ impl Acls {
     }
 
     fn change(&mut self, acl: &Acl, change: impl FnOnce(&mut Entries) -> bool) -> bool {
-        if !self.by_principal.contains_key(&acl.principal) {
-            self.by_principal.insert_mut(acl.principal.clone(), Patterns::default());
-        }
-        let patterns = self.by_principal.get_mut(&acl.principal).expect("it was just made");
-        let has_changed = patterns.change((acl.resource_type, acl.pattern_type), &acl.name, change);
-        if *patterns == Patterns::default() {
-            self.by_principal.remove_mut(&acl.principal);
-        }
-        has_changed
+        let kind = (acl.resource_type, acl.pattern_type);
+        change_in(&mut self.by_principal, acl.principal.as_str(), |patterns| patterns.change(kind, &acl.name, change))
     }
 
     pub fn matching(&self, filter: &AclFilter) -> Vec<Acl> {

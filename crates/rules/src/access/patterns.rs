@@ -1,6 +1,6 @@
 //! A map from resource patterns, which finds those that cover a name without visiting the rest.
 
-use std::ops::Bound;
+use std::{borrow::Borrow, ops::Bound};
 
 use rpds::RedBlackTreeMapSync;
 
@@ -19,21 +19,8 @@ impl<T: Clone + Default + PartialEq> Patterns<T> {
         self.0.get(&kind)?.get_key_value(name).map(|(name, value)| (kind, name.as_str(), value))
     }
 
-    /// A pattern is kept only while its value is not the default.
     pub fn change<R>(&mut self, kind: Kind, name: &str, change: impl FnOnce(&mut T) -> R) -> R {
-        if !self.0.contains_key(&kind) {
-            self.0.insert_mut(kind, Default::default());
-        }
-        let names = self.0.get_mut(&kind).expect("it was just made");
-        if !names.contains_key(name) {
-            names.insert_mut(name.to_owned(), T::default());
-        }
-        let value = names.get_mut(name).expect("it was just made");
-        let outcome = change(value);
-        if *value == T::default() && names.remove_mut(name) && names.is_empty() {
-            self.0.remove_mut(&kind);
-        }
-        outcome
+        change_in(&mut self.0, &kind, |names| change_in(names, name, change))
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {
@@ -68,4 +55,22 @@ impl<T: Clone + Default + PartialEq> Patterns<T> {
             None
         })
     }
+}
+
+/// A key that is missing has the default value, and is kept only while it has another.
+pub fn change_in<K, Q, V, R>(map: &mut RedBlackTreeMapSync<K, V>, key: &Q, change: impl FnOnce(&mut V) -> R) -> R
+where
+    K: Ord + Clone + Borrow<Q>,
+    Q: Ord + ToOwned<Owned = K> + ?Sized,
+    V: Clone + Default + PartialEq,
+{
+    if !map.contains_key(key) {
+        map.insert_mut(key.to_owned(), V::default());
+    }
+    let value = map.get_mut(key).expect("it was just made");
+    let outcome = change(value);
+    if *value == V::default() {
+        map.remove_mut(key);
+    }
+    outcome
 }
