@@ -139,16 +139,17 @@ impl Host {
                 None => engine.until_all_led().await,
             }
             let has_logins = self.listeners.iter().any(|listener| listener.guard.has_sasl());
-            if mesh.is_some() && (settings.authorizer.is_some() || has_logins) {
+            let catches_up_first = mesh.is_some() && (settings.authorizer.is_some() || has_logins);
+            if catches_up_first {
                 engine.until_caught_up("not serving clients until it is sure who may do what").await;
             }
             self.status.enter(Phase::Serving(broker.clone()));
             self.log_start(&broker, journal_entries);
             let confirming = async {
-                if mesh.is_some() {
+                if mesh.is_some() && !catches_up_first {
                     engine.until_caught_up("discarding nothing until it is sure of the settings").await;
-                    engine.cluster.doubt_settings(false);
                 }
+                engine.cluster.doubt_settings(false);
             };
             tokio::join!(accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping), confirming).0
         };
