@@ -149,6 +149,10 @@ impl Host {
                 if mesh.is_some() && !catches_up_first {
                     engine.until_caught_up("discarding nothing until it is sure of the settings").await;
                 }
+                // The engine shows a view as soon as it is in the mailboxes, so a busy worker may not have it yet.
+                for worker in 0..*workers {
+                    let _ = engine.survey(worker, |_| ()).await;
+                }
                 engine.cluster.doubt_settings(false);
             };
             tokio::join!(accept(sockets, &broker, reserved_files(*workers, mesh.is_some()), &stopping), confirming).0
