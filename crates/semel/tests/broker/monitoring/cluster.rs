@@ -26,12 +26,15 @@ fn three_replicas_count_once_and_a_lost_node_shows() {
         ("transactions_total{outcome=\"abort\"}", 1),
         (&records_in, 3),
         ("replicas", 3),
-        ("led_partitions", 1),
-        ("under_replicated_partitions", 0),
-        ("nodes{state=\"up\"}", 9),
     ] {
         assert_eq!(sum(&found, series), expected, "{series}");
     }
+    // A node that is slow for a second counts as down.
+    eventually("the cluster shows as whole", || {
+        let found = scrapes(&mut cluster, &[1, 2, 3]);
+        ["led_partitions", "under_replicated_partitions", "nodes{state=\"up\"}"].map(|each| sum(&found, each))
+            == [1, 0, 9]
+    });
 
     let leader = cluster.leader_of(&partition);
     let others = cluster.others(leader);
@@ -49,7 +52,8 @@ fn three_replicas_count_once_and_a_lost_node_shows() {
 
 #[test]
 fn a_coordinator_and_a_leader_that_share_no_replica_put_their_halves_together() {
-    let mut cluster = Cluster::start();
+    // So that the coordinator stays where it is found.
+    let mut cluster = Cluster::start_with(3, |_, launcher| launcher.set("auto.leader.rebalance.enable=false"));
     let (partitions, mut router) = (cluster.partitions::<3>(1, &[]), cluster.router());
     let mut member = Member { id: unique_name(), generation: 0, ..Member::outsider_to_new_group() };
     let coordinator = router.coordinator_of(&member);

@@ -21,6 +21,11 @@ fn start_producer(semel: &Semel, client_id: &str, protocol: Protocol) -> (Client
     (connection, blank.with_producer(Producer { id: given.producer_id, epoch: given.producer_epoch }))
 }
 
+/// Observations never wait for a coordinator, which may still be starting, or applying what a write added.
+fn await_open_transaction(semel: &Semel) {
+    eventually("a transaction is shown as open", || !observed(semel).open_transactions.is_empty());
+}
+
 #[test]
 fn careful_clients_leave_only_totals() {
     let semel = Semel::start();
@@ -130,12 +135,14 @@ fn an_open_transaction_names_its_client_once_that_is_heard_from() {
         semel.end(&mut transactor, Commit);
         let before_ms = now_ms();
         semel.write(&mut transactor, &partition, &["b"]);
+        await_open_transaction(&semel);
         let [open] = observed(&semel).open_transactions.try_into().unwrap();
         assert_eq!((&open.transactional_id, open.client), (&transactor.name, Some(client("tester"))));
         assert_eq!(Producer { id: open.producer_id, epoch: open.producer_epoch }, transactor.producer);
         assert!(open.age_ms <= now_ms() - before_ms);
 
         semel.kill_and_resume();
+        await_open_transaction(&semel);
         assert_eq!(observed(&semel).open_transactions[0].client, None);
         semel.write(&mut transactor, &partition, &["c"]);
         assert_eq!(observed(&semel).open_transactions[0].client, Some(client("tester")));

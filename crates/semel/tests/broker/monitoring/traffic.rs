@@ -91,11 +91,17 @@ fn connections_syncs_and_the_disk_are_measured() {
     let before_ms = now_ms();
     let semel = Semel::start();
     let (partition, others) = (semel.partition(), [(); 2].map(|()| semel.new_connection()));
-    let syncs = scrape(&semel).count("sync_duration_seconds_count");
-    others.iter().for_each(|client| assert!(client.produce(&partition, batch(&["a"])).is_ok()));
+    let syncs = || scrape(&semel).count("sync_duration_seconds_count");
+    // The coordinators' first entries may still be on their way, and add a sync of their own.
+    eventually("two writes take two syncs", || {
+        let before = syncs();
+        others.iter().for_each(|client| assert!(client.produce(&partition, batch(&["a"])).is_ok()));
+        let taken = syncs() - before;
+        assert!(taken >= 2, "{taken}");
+        taken == 2
+    });
     let found = scrape(&semel);
-    assert_eq!(found.count("sync_duration_seconds_count"), syncs + 2);
-    assert_eq!(found.count("sync_duration_seconds_bucket{le=\"+Inf\"}"), syncs + 2);
+    assert_eq!(found.count("sync_duration_seconds_bucket{le=\"+Inf\"}"), found.count("sync_duration_seconds_count"));
     assert_eq!(["open_connections", "accepted_connections_total"].map(|name| found.count(name)), [3, 3]);
     drop(others);
     eventually("one connection is left", || scrape(&semel).count("open_connections") == 1);

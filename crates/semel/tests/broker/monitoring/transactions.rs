@@ -52,6 +52,7 @@ fn the_oldest_open_transaction_shows_with_what_it_holds_back() {
     std::thread::sleep(std::time::Duration::from_millis(200));
     semel.write(&mut young, &partition, &["c"]);
     let held = |found: &Scrape| [found.count("open_transactions"), found.of_topic("stable_offset_lag", &partition)];
+    eventually("the coordinators show both", || scrape(&semel).count("open_transactions") == 2);
     let found = scrape(&semel);
     let age_ms = found.find("oldest_open_transaction_seconds").unwrap() * 1000.0;
     assert!((200.0..=(now_ms() - before_ms + 1) as f64).contains(&age_ms), "{age_ms}");
