@@ -68,7 +68,7 @@ fn a_bad_line_is_named_and_ends_the_input() {
     let compacted = broker.partition_with(&["cleanup.policy=compact"]).topic;
     // librdkafka tells a batch's records apart only if several are at fault.
     let only_first_has_key = "{\"key\":\"k\",\"value\":\"g\"}\n{\"value\":\"h\"}\n{\"value\":\"i\"}\n";
-    let in_one_batch = format!("produce {compacted} --json -X linger.ms=500");
+    let in_one_batch = format!("produce {compacted} --json -X linger.ms=2500");
     broker.pipe(only_first_has_key, &in_one_batch).says(1, &["line 2", "needs keys", "Stored 0 records"]);
     broker.pipe("g\n", &format!("produce {compacted}")).says(1, &["line 1", "needs keys", "Stored 0 records"]);
 }

@@ -134,6 +134,15 @@ fn every_node_shows_a_user_only_what_the_acls_allow() {
 
     for id in 1..=3 {
         let http = &*cluster[id].process();
+        // The console soon gives up on a node that is slow.
+        let status_of = |user: &str, path: &str| {
+            let mut status = 0;
+            eventually("the console has an answer", || {
+                status = http.get_as(&format!("{user}:secret"), path).0;
+                status != 503
+            });
+            status
+        };
         let of_topic = |partition: &Partition| {
             let name = &partition.topic;
             let paths = [
@@ -143,13 +152,13 @@ fn every_node_shows_a_user_only_what_the_acls_allow() {
                 format!("topics/{name}/duplicates"),
                 format!("producers?name={name}"),
             ];
-            paths.map(|path| http.get_as("ada:secret", &format!("/api/{path}")).0)
+            paths.map(|path| status_of("ada", &format!("/api/{path}")))
         };
         assert_eq!(of_topic(&readable), [200; 5]);
         assert_eq!(of_topic(&listed), [200, 403, 403, 403, 403]);
         assert_eq!(of_topic(&secret), [403; 5]);
         assert_eq!(of_topic(&Partition::of_missing_topic()), [403; 5]);
-        assert_eq!(http.get_as("ada:secret", &format!("/api/group?name={hidden_group}")).0, 403);
+        assert_eq!(status_of("ada", &format!("/api/group?name={hidden_group}")), 403);
 
         let names = [&readable.topic, &seen_group, &seen_producer, &secret.topic, &hidden_group, &hidden_producer];
         let named_in = |text: String| {
@@ -162,17 +171,20 @@ fn every_node_shows_a_user_only_what_the_acls_allow() {
             let paths = paths.iter().map(String::as_str).chain([groups]);
             named_in(paths.map(|path| http.get_as(&format!("{user}:secret"), path).1).collect())
         };
-        assert_eq!(
-            named_in(paths.iter().map(|path| http.get(path).1).collect::<String>() + &http.get("/api/groups").1),
-            [true; 6]
-        );
+        eventually("the super user is shown everything", || {
+            named_in(paths.iter().map(|path| http.get(path).1).collect::<String>() + &http.get("/api/groups").1)
+                == [true; 6]
+        });
         assert_eq!(seen_by("stranger", "/api/groups"), [false; 6]);
-        assert_eq!(seen_by("ada", "/api/groups"), [true, true, true, false, false, false]);
         // As in Kafka, whoever may describe the cluster may list every group's name.
-        assert_eq!(
-            seen_by("operator", &format!("/api/group?name={seen_group}")),
-            [true, true, true, false, false, false]
-        );
-        assert_eq!(["/metrics", "/api/activity"].map(|path| http.get_as("ada:secret", path).0), [403; 2]);
+        let own_group = format!("/api/group?name={seen_group}");
+        for (user, groups) in [("ada", "/api/groups"), ("operator", own_group.as_str())] {
+            eventually("the user is shown what is allowed", || {
+                let seen = seen_by(user, groups);
+                assert_eq!(seen[3..], [false; 3], "{user}");
+                seen[..3] == [true; 3]
+            });
+        }
+        assert_eq!(["/metrics", "/api/activity"].map(|path| status_of("ada", path)), [403; 2]);
     }
 }

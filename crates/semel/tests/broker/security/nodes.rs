@@ -42,7 +42,10 @@ fn records_and_users_are_replicated_over_tls() {
     });
     let renewed = [upsertion("ada", Hash::Sha256, "sesame")];
     eventually("the password is changed", || {
-        cluster[1].client().alter_user(&[("ada", Hash::Sha512)], &renewed).is_ok()
+        // An attempt that times out may take effect all the same, and then the next has nothing to delete.
+        let client = cluster[1].client();
+        let _ = client.alter_user(&[("ada", Hash::Sha512)], &renewed);
+        client.users(&["ada"]).is_ok_and(|found| found[0].1 == Ok(vec![Hash::Sha256.code()]))
     });
     cluster[3].resume();
     let address = cluster[3].process().word_after("the listener SASL_PLAINTEXT is at ").unwrap();

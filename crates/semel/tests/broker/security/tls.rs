@@ -129,8 +129,12 @@ fn a_client_without_tls_or_without_a_word_is_dropped() {
     let authority = Authority::new();
     let broker = authority.equip(with_listener("SSL"), "broker").set("semel.login.timeout.ms=1000").start();
     let silent = Client::of_semel(&secure_address(&broker));
-    Client::of_semel(&secure_address(&broker)).send(&DescribeUserScramCredentialsRequest::default());
-    await_log(&broker, "it does not speak TLS");
+    // One that is slow to send is dropped for its silence instead.
+    eventually("the log says that a client does not speak TLS", || {
+        let plain = Client::of_semel(&secure_address(&broker));
+        plain.send(&DescribeUserScramCredentialsRequest::default());
+        !plain.is_silent() && broker.process.log().contains("it does not speak TLS")
+    });
     assert!(silent.is_closed());
     await_log(&broker, "within semel.login.timeout.ms");
 }

@@ -143,8 +143,12 @@ fn a_clusters_default_reaches_every_node_and_a_nodes_own_only_that_one() {
     let leader = cluster.leader_of(&partition);
     let [other, last] = cluster.others(leader)[..] else { unreachable!() };
     let client = cluster[other].client();
-    client.alter_of(BROKER, "", &[(SET, "min.insync.replicas=3")]).unwrap();
-    client.alter_of(BROKER, &last.to_string(), &[(SET, "min.insync.replicas=2")]).unwrap();
+    // A change that goes to a controller which has just died or been deposed times out.
+    let change = |of: &str, operation, setting: &str| {
+        eventually("the setting is changed", || client.alter_of(BROKER, of, &[(operation, setting)]).is_ok());
+    };
+    change("", SET, "min.insync.replicas=3");
+    change(&last.to_string(), SET, "min.insync.replicas=2");
     for (node, expected) in [(leader, "3"), (other, "3"), (last, "2")] {
         eventually("the node has it", || cluster[node].client().setting_of(node, "min.insync.replicas") == expected);
     }
@@ -152,6 +156,6 @@ fn a_clusters_default_reaches_every_node_and_a_nodes_own_only_that_one() {
     cluster.await_in_sync(&partition, &[leader, other]);
     let produce = || cluster[cluster.leader_of(&partition)].client().produce(&partition, batch(&["a"]));
     eventually("writes are refused", || produce() == Err(ErrorCode::NOT_ENOUGH_REPLICAS));
-    client.alter_of(BROKER, "", &[(DELETE, "min.insync.replicas")]).unwrap();
+    change("", DELETE, "min.insync.replicas");
     eventually("writes are taken", || produce().is_ok());
 }
