@@ -1,6 +1,7 @@
 """Loopback ports and Kafka's framing."""
 
 import itertools
+import os
 import random
 import socket
 import struct
@@ -9,8 +10,11 @@ HOST = "127.0.0.1"
 API_VERSIONS = 18
 
 # Below the ephemeral range, so that no client takes the port of a stopped broker. They are handed
-# out in turn, so that none is given twice before its owner has bound it.
-_PORTS = itertools.islice(itertools.cycle(range(20_000, 32_000)), random.randrange(12_000), None)
+# out in turn, and each of pytest's workers has its own, so that none is given twice while its owner
+# is starting or stopped.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_OWN_PORTS = range(20_000 + _WORKER, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+_PORTS = itertools.islice(itertools.cycle(_OWN_PORTS), random.randrange(len(_OWN_PORTS)), None)
 
 
 class Reply:

@@ -83,7 +83,7 @@ def partition_count(broker: Broker | Cluster, topic: str) -> int | None:
     return min(counts) if any(counts) else None
 
 
-def eventually(condition: Callable[[], bool], seconds: float = 10) -> bool:
+def eventually(condition: Callable[[], bool], seconds: float = PATIENCE_SECONDS) -> bool:
     """Kafka answers a change of topics before its own metadata shows it."""
     deadline = time.monotonic() + seconds
     while not condition():

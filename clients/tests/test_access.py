@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import subprocess
 import time
 
@@ -90,6 +91,7 @@ def test_a_client_past_its_byte_rates_loses_nothing(guarded, library):
     semel(guarded, "quota", "set", "--for-user", "*", *rates)
     assert client.produce(records) == list(range(len(records)))
     assert client.consume(0, 0, len(records)) == list(enumerate(records))
+    assert re.search(r'throttled_requests_total\{quota="bytes"\} [1-9]', guarded.metrics())
 
 
 def test_what_is_acknowledged_between_denials_is_stored_once_and_in_order(guarded):

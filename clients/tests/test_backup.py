@@ -35,7 +35,9 @@ def producer_of(cluster, **more):
 
 
 def teller_of(cluster):
-    producer = producer_of(cluster, **{"transactional.id": "teller"})
+    # Its transaction must stay open through two restarts, however slow they are.
+    settings = {"transactional.id": "teller", "transaction.timeout.ms": 600_000}
+    producer = producer_of(cluster, **settings)
     producer.init_transactions(PATIENCE_SECONDS)
     return producer
 

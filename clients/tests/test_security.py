@@ -36,9 +36,12 @@ def test_a_scram_user_writes_through_many_logins(broker_kind, settings, keys, tm
         client["sasl.jaas.config"] = f'{SCRAM} username="ada" password="{password}";'
         return command_config(tmp_path / password, client | keys.as_trusted)
 
-    with broker_kind(tmp_path / "broker", settings | own) as broker:
+    with (
+        broker_kind(tmp_path / "broker", settings | own) as broker,
+        Tools(broker.bootstrap) as plain,
+        Tools(broker.secure) as secure,
+    ):
         broker.start()
-        plain, secure = Tools(broker.bootstrap), Tools(broker.secure)
         plain("configs --alter --user ada --add-config SCRAM-SHA-512=[password=sesame]")
         plain(f"topics --create --topic {topic}")
         assert "SCRAM-SHA-512=iterations=4096" in plain("configs --describe --entity-type users")
@@ -63,12 +66,14 @@ def test_a_certificate_names_the_principal_as_in_java(broker_kind, settings, key
     own |= {"authorizer.class.name": AUTHORIZER, "super.users": f"User:ANONYMOUS;User:{listed}"}
     anonymous = {"security.protocol": "SSL"} | keys.as_trusted
 
-    with broker_kind(tmp_path / "broker", settings | own) as broker:
+    with (
+        broker_kind(tmp_path / "broker", settings | own) as broker,
+        Tools(broker.bootstrap) as plain,
+        Tools(broker.secure) as secure,
+    ):
         broker.start()
-        Tools(broker.bootstrap)(
-            "configs --alter --user bob --add-config SCRAM-SHA-256=[password=x]"
-        )
-        secure, describe = Tools(broker.secure), "configs --describe --entity-type users"
+        plain("configs --alter --user bob --add-config SCRAM-SHA-256=[password=x]")
+        describe = "configs --describe --entity-type users"
         assert "'bob'" in secure(
             f"{describe} {command_config(tmp_path / 'ada', anonymous | ada.as_own)}"
         )
@@ -90,7 +95,10 @@ def test_the_command_that_semel_gives_for_jks_works(broker_kind, tmp_path):
     keytool(*words, stdin=f"{PASSWORD}\n".encode() * 3)
 
     new = KeyStore(tmp_path / "broker.jks.p12")
-    with Semel(tmp_path / "new", new.as_own | secure_listener("SSL")) as broker:
+    with (
+        Semel(tmp_path / "new", new.as_own | secure_listener("SSL")) as broker,
+        Tools(broker.secure) as secure,
+    ):
         broker.start()
         client = command_config(tmp_path / "client", {"security.protocol": "SSL"} | old.as_trusted)
-        assert broker.secure in Tools(broker.secure)(f"broker-api-versions {client}")
+        assert broker.secure in secure(f"broker-api-versions {client}")

@@ -149,6 +149,7 @@ def test_replicas_are_moved_and_a_preferred_leader_elected(cluster, tools, topic
 
     plan = tmp_path / "plan.json"
     tools(f"topics --create --topic {topic} --replica-assignment 1")
+    assert stored.eventually(lambda: stored.partition_count(cluster, topic) == 1)
     tools(f"console-producer --topic {topic}", "kept\n")
     plan.write_text(json.dumps({"version": 1, "topics": [{"topic": topic}]}))
     generate = f"reassign-partitions --generate --topics-to-move-json-file {plan} --broker-list 2"
@@ -160,7 +161,8 @@ def test_replicas_are_moved_and_a_preferred_leader_elected(cluster, tools, topic
     tools(elect)
 
     assert stored.eventually(lambda: placed().leader == 3)
-    assert f"Valid replica already elected for partitions {topic}-0" in tools(elect)
+    elected = f"Valid replica already elected for partitions {topic}-0"
+    assert stored.eventually(lambda: elected in tools(elect))
     assert topic not in tools("reassign-partitions --list")
     assert tools(f"console-consumer --topic {topic} --from-beginning --max-messages 1") == "kept\n"
 
@@ -169,6 +171,7 @@ def test_a_throttled_move_is_refused_before_it_starts(cluster, tools, topic, tmp
     if cluster.kind is Kafka:
         pytest.skip("Kafka can throttle")
     tools(f"topics --create --topic {topic} --replica-assignment 1")
+    assert stored.eventually(lambda: stored.partition_count(cluster, topic) == 1)
     plan = tmp_path / "plan.json"
     moves = [{"topic": topic, "partition": 0, "replicas": [2]}]
     plan.write_text(json.dumps({"version": 1, "partitions": moves}))
