@@ -1,13 +1,13 @@
 //! Large batches stay in the journal files that they were written to.
 
-use std::os::unix::fs::MetadataExt;
+use std::{os::unix::fs::MetadataExt, path::PathBuf};
 
 use crate::support::*;
 
 const VALUE_BYTES: u64 = 100_000;
 
-fn used_bytes(semel: &Semel, extension: &str) -> u64 {
-    semel.files(extension).iter().filter_map(|file| file.metadata().ok()).map(|file| 512 * file.blocks()).sum()
+fn used_bytes(files: Vec<PathBuf>) -> u64 {
+    files.iter().filter_map(|file| file.metadata().ok()).map(|file| 512 * file.blocks()).sum()
 }
 
 fn fill(semel: &Semel, partitions: &[Partition]) -> Vec<String> {
@@ -24,11 +24,13 @@ fn each_topic_takes_its_share_of_a_bulk_file_with_it() {
     let mut semel = Launcher::new().set("semel.journal.bytes=8388608").start();
     let partitions = [semel.partition(), semel.partition()];
     let values = fill(&semel, &partitions);
-    assert!(used_bytes(&semel, "bulk") > 50 * VALUE_BYTES && used_bytes(&semel, "segment") < 15 * VALUE_BYTES);
+    let copied: u64 = partitions.iter().map(|partition| used_bytes(semel.files_of(partition, "segment"))).sum();
+    let kept = used_bytes(semel.files("bulk"));
+    assert!(kept > 50 * VALUE_BYTES && copied < 15 * VALUE_BYTES, "{kept} bytes were kept, and {copied} copied");
 
     semel.kill_and_resume();
     semel.delete_topic(&partitions[0].topic).unwrap();
-    eventually("half of the space is free", || used_bytes(&semel, "bulk") < 35 * VALUE_BYTES);
+    eventually("half of the space is free", || used_bytes(semel.files("bulk")) < 35 * VALUE_BYTES);
     assert!(semel.read(&partitions[1], Committed) == values);
     semel.delete_topic(&partitions[1].topic).unwrap();
     eventually("all of it is free", || semel.files("bulk").is_empty() && semel.files("owners").is_empty());
