@@ -17,7 +17,6 @@ use crate::{
 /// A data directory, locked for as long as this value lives.
 pub struct FileSystem {
     root: PathBuf,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     lock: fs::File,
 }
 
@@ -33,6 +32,13 @@ impl FileSystem {
             Err(TryLockError::WouldBlock) => Err(Error::Locked { dir: absolute }),
             Err(TryLockError::Error(cause)) => Err(failed("lock")(cause)),
         }
+    }
+}
+
+/// Closing is not enough while a child that another thread has forked still shares the descriptor.
+impl Drop for FileSystem {
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
     }
 }
 
@@ -165,7 +171,17 @@ impl File for fs::File {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use super::reports_failed_syncs;
+    use super::*;
+
+    #[test]
+    fn the_lock_ends_with_its_owner_though_the_descriptor_is_shared() {
+        let folder = tempfile::tempdir().unwrap();
+        let owner = FileSystem::lock(folder.path()).unwrap();
+        let _inherited = owner.lock.try_clone().unwrap();
+        assert!(matches!(FileSystem::lock(folder.path()), Err(Error::Locked { .. })));
+        drop(owner);
+        FileSystem::lock(folder.path()).unwrap();
+    }
 
     #[test]
     fn only_a_kernel_that_reports_failures_syncs_everything_at_once() {
