@@ -14,9 +14,12 @@ use wire::batch::{self, BatchHeader};
 use crate::blocks::{BLOCK_BYTES, whole_blocks};
 
 pub const HEADER_BYTES: usize = 34;
+pub const MISMATCH: &str = "a frame does not match its checksum";
 const VERSION: u8 = 1;
 static ZEROS: [u8; BLOCK_BYTES] = [0; BLOCK_BYTES];
 const FACT_LENGTH_BYTES: usize = 4;
+/// From this size of records on, it is quicker to derive a frame's checksum from their batch's.
+const DERIVED_FROM_BYTES: usize = 8 << 10;
 
 /// A Raft group. Ids are never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -126,6 +129,13 @@ impl Frame {
         HEADER_BYTES + self.payload.head.len() + self.payload.body.len()
     }
 
+    /// The header of the batch whose records are the payload's body, if they are large.
+    fn large_batch(&self) -> Option<BatchHeader> {
+        let Payload { head, body } = &self.payload;
+        let header = (self.kind == Kind::Entry && body.len() >= DERIVED_FROM_BYTES).then(|| batch_header(head))??;
+        (header.total_bytes() == batch::HEADER_BYTES + body.len()).then_some(header)
+    }
+
     /// Returns the frame's checksum.
     pub(crate) fn encode(&self, out: &mut BytesMut) -> u32 {
         let start = out.len();
@@ -137,8 +147,10 @@ impl Frame {
         out.put_u64_le(self.term);
         out.put_u64_le(self.index);
         out.put_slice(&self.payload.head);
+        let derived = self.large_batch().map(|header| header.checksum_of_records_after(&out[start + 4..]));
         out.put_slice(&self.payload.body);
-        let checksum = crc32_iscsi(&out[start + 4..]);
+        let checksum = derived.unwrap_or_else(|| crc32_iscsi(&out[start + 4..]));
+        debug_assert_eq!(checksum, crc32_iscsi(&out[start + 4..]), "a stored batch matches its checksum");
         out[start..start + 4].copy_from_slice(&checksum.to_le_bytes());
         checksum
     }

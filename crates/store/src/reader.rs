@@ -12,7 +12,7 @@ use crate::{
     bulk,
     disk::{Access, Directory},
     error::Error,
-    frame::{FrameView, GroupId},
+    frame::{self, FrameView, GroupId},
     journal::{self, JournalFiles, Place},
     log::{Extent, ReadPlan},
     rewriter::Rewriter,
@@ -275,7 +275,7 @@ impl Reader {
             let position = extent.place.range().start;
             let frame = FrameView::verified(&buffer[(position - start) as usize..])
                 .filter(|frame| (frame.group, frame.index) == (group, extent.index))
-                .ok_or_else(|| self.directory().damage(&name, position, "a frame does not match its checksum"))?;
+                .ok_or_else(|| self.directory().damage(&name, position, frame::MISMATCH))?;
             // A copy, since the buffer is mostly other partitions' records.
             visit(Bytes::copy_from_slice(frame.bytes));
         }

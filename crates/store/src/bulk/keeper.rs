@@ -16,7 +16,7 @@ use crate::{
     blocks::whole_blocks,
     disk::{Access, Directory},
     error::Error,
-    frame::{Frame, FrameView, GroupId, Kind},
+    frame::{self, Frame, FrameView, GroupId, Kind},
     journal::{self, JournalFiles, Place, Room},
     log::Extent,
     segment::{self, SegmentId},
@@ -208,5 +208,5 @@ fn read_owners(directory: &Directory, number: u64) -> Result<Owners, Error> {
     file.read_exact_at(&mut bytes, 0)?;
     let frame = FrameView::verified(&bytes).filter(|frame| (frame.kind, frame.index) == (Kind::Owners, number));
     let owners = frame.and_then(|frame| postcard::from_bytes(frame.payload()).ok());
-    owners.ok_or_else(|| file.damage(0, "a frame does not match its checksum"))
+    owners.ok_or_else(|| file.damage(0, frame::MISMATCH))
 }

@@ -15,7 +15,7 @@ use crate::{
     blocks::{BLOCK_BYTES, ReadBuffer},
     disk::{Access, Directory, OpenFile},
     error::Error,
-    frame::{Frame, FrameView, Kind, Payload},
+    frame::{self, Frame, FrameView, Kind, Payload},
     journal::Place,
     segment,
 };
@@ -108,7 +108,7 @@ fn read_together(directory: &Directory, wanted: &[(usize, Reference)], frames: &
         for (slot, Reference { place, checksum }) in run {
             let position = (place.range().start - start) as usize;
             let entry = FrameView::verified(&blocks[position..]).filter(|entry| entry.checksum == *checksum);
-            let entry = entry.ok_or_else(|| file.damage(place.range().start, "a frame does not match its checksum"))?;
+            let entry = entry.ok_or_else(|| file.damage(place.range().start, frame::MISMATCH))?;
             found.push((*slot, filled + position..filled + position + entry.bytes.len()));
         }
         filled += blocks.len();

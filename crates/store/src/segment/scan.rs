@@ -15,7 +15,7 @@ use crate::{
 fn verify<'a>(file: &OpenFile, group: GroupId, bytes: &'a [u8], position: u64) -> Result<FrameView<'a>, Error> {
     FrameView::verified(bytes)
         .filter(|frame| frame.group == group)
-        .ok_or_else(|| file.damage(position, "a frame does not match its checksum"))
+        .ok_or_else(|| file.damage(position, frame::MISMATCH))
 }
 
 /// Visits the whole frames in `buffer`, which was read from `position` in `file`.

@@ -1,4 +1,4 @@
-//! The CRC-32C of a batch, and how to mend it after a change to the header.
+//! The CRC-32C of a batch, and what follows from it when other bytes take the place of the header.
 
 use super::{BatchError, BatchHeader, HEADER_BYTES};
 
@@ -20,18 +20,25 @@ pub(super) fn verify(header: &BatchHeader, batch: &[u8]) -> Result<(), BatchErro
 }
 
 /// The checksum of `old`'s batch under the header `new`, without reading the records again.
-///
-/// A CRC is linear: the two batches' checksums differ by the difference of the two headers',
-/// multiplied by x for each bit that follows.
 pub(super) fn mend(old: &BatchHeader, new: &BatchHeader) -> u32 {
-    let mut difference = compute(&old.to_bytes()) ^ compute(&new.to_bytes());
-    let body_bytes = old.total_bytes() - HEADER_BYTES;
-    for (bit, &factor) in SKIP_FACTORS.iter().enumerate() {
-        if body_bytes >> bit & 1 == 1 {
-            difference = multiply(difference, factor);
+    old.checksum_of_records_after(&new.to_bytes()[COVERED_FROM..])
+}
+
+impl BatchHeader {
+    /// The CRC-32C of `prefix` and then this batch's records, which are not read. The batch must match its checksum.
+    ///
+    /// A CRC is linear: the checksums of two strings that end alike differ by the difference of their beginnings',
+    /// multiplied by x for each bit that follows.
+    pub fn checksum_of_records_after(&self, prefix: &[u8]) -> u32 {
+        let mut difference = compute(&self.to_bytes()) ^ crc_fast::crc32_iscsi(prefix);
+        let body_bytes = self.total_bytes() - HEADER_BYTES;
+        for (bit, &factor) in SKIP_FACTORS.iter().enumerate() {
+            if body_bytes >> bit & 1 == 1 {
+                difference = multiply(difference, factor);
+            }
         }
+        self.crc ^ difference
     }
-    old.crc ^ difference
 }
 
 /// Entry `n` is x^(8 * 2^n), which carries a checksum past 2^n bytes.

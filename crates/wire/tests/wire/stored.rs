@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 
 use bytes::Bytes;
-use semel_wire::batch::{BatchBuilder, BatchError, Codec, for_each_record, marker, split_batches};
+use semel_wire::batch::{
+    BatchBuilder, BatchError, BatchHeader, Codec, HEADER_BYTES, for_each_record, marker, split_batches,
+};
 
 use crate::forge::{check, edit, honest, join, positions};
 
@@ -11,6 +13,18 @@ fn from_java(name: &str) -> Bytes {
     let mut lines = include_str!("java_batches.txt").lines();
     let hex = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).unwrap();
     (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+#[test]
+fn the_checksum_of_the_records_after_any_prefix_follows_from_the_header() {
+    for value_bytes in [0, 1, 8191, 131_072, 1_000_003] {
+        let value = Vec::from_iter((0..value_bytes).map(|position| (position % 251) as u8));
+        let batch = BatchBuilder::new().push(0, None, Some(&value), &[]).finish();
+        for prefix in [&[][..], &[0], &[7; 130]] {
+            let expected = crc_fast::crc32_iscsi(&[prefix, &batch[HEADER_BYTES..]].concat());
+            assert_eq!(BatchHeader::parse(&batch).unwrap().checksum_of_records_after(prefix), expected);
+        }
+    }
 }
 
 #[test]
