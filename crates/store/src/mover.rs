@@ -4,11 +4,7 @@
 //! groups, and only then free the journal files. An entry that is not applied yet cannot go into a
 //! segment, so it is carried in the manifest, and stays readable in memory by its old place.
 
-use std::{
-    collections::BTreeMap,
-    ops::{Range, RangeInclusive},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use bytes::{Bytes, BytesMut};
 
@@ -18,7 +14,7 @@ use crate::{
     error::Error,
     frame::{FrameView, GroupId},
     ids::RunId,
-    journal::{self, JournalFiles, Place, Tail},
+    journal::{Images, JournalFiles, Place},
     log::{Extent, LogHandover, StoredLog},
     manifest::{Checkpoint, Contents, Manifest, Record},
     segment::{self, SegmentFile, SegmentId, SegmentWriter},
@@ -29,6 +25,8 @@ const MOST_LOOSE_IDS: usize = 127;
 const JOURNAL_BYTES_PER_LOOSE_ID: usize = 8 << 10;
 /// From this much of a segment in each journal file, a direct write costs less than the page cache.
 const THICK_RUN_BYTES: u64 = 64 << 10;
+/// A scattered move holds this many journal files in memory, since each turn opens every segment.
+const SCATTERED_FILES_PER_TURN: u64 = 4;
 
 /// Something that a log keeps on the disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -180,15 +178,18 @@ impl Mover {
     ) -> Result<(Moved, Carried), Error> {
         adopted.adopt(&self.journal, files.clone(), handover.grown_segments().flat_map(|(_, extents)| extents))?;
         let mut carried: Carried = handover.forgotten.iter().map(|group| (*group, Vec::new())).collect();
-        self.copy(&Image::Carried, 0..=files.start - 1, &mut handover, &mut carried, adopted)?;
-        for number in files.clone() {
-            self.copy(&Image::load(&self.journal, number)?, number..=number, &mut handover, &mut carried, adopted)?;
+        let journal = self.journal.clone();
+        let thick_runs = handover.grown_segments().filter(|(_, extents)| is_thick(extents, |_| true)).count();
+        journal.note_move(thick_runs, handover.grown_segments().count());
+        let per_turn = if journal.is_scattered() { SCATTERED_FILES_PER_TURN } else { 1 };
+        self.copy(&Images::carried(&journal, files.start), &mut handover, &mut carried, adopted)?;
+        for first in files.clone().step_by(per_turn as usize) {
+            let images = Images::load(&journal, first..files.end.min(first + per_turn))?;
+            self.copy(&images, &mut handover, &mut carried, adopted)?;
         }
         let mut written = adopted.write_owners(self.directory())?;
         written.extend(handover.grown_segments().map(|(file, _)| file.id.data_name()));
         self.directory().sync_files(&written)?;
-        let thick_runs = handover.grown_segments().filter(|(_, extents)| is_thick(extents, |_| true)).count();
-        self.journal.note_move(thick_runs, handover.grown_segments().count());
         let mut change = Contents { oldest_journal_file: files.end, ..Contents::default() };
         for GroupHandover { group, state, kept_bytes, log, void_through, .. } in handover.groups {
             let checkpoint = Checkpoint { state, log: log.map(|log| self.store_log(log)).transpose()?, kept_bytes };
@@ -201,20 +202,18 @@ impl Mover {
         Ok((Moved { through_journal_file: files.end - 1, groups, forgotten: handover.forgotten }, carried))
     }
 
-    /// Takes from `image` the entries that were written to the journal files `numbers`.
     fn copy(
         &mut self,
-        image: &Image,
-        numbers: RangeInclusive<u64>,
+        images: &Images<'_>,
         handover: &mut Handover,
         carried: &mut Carried,
         adopted: &mut Adopted,
     ) -> Result<(), Error> {
-        let journal = &self.journal;
+        let (journal, numbers) = (&self.journal, &images.numbers);
         for GroupHandover { group, log, unapplied, .. } in &mut handover.groups {
             for (file, extents) in log.iter_mut().flat_map(|log| &mut log.segments) {
-                let start = extents.partition_point(|extent| extent.place.file < *numbers.start());
-                let end = extents.partition_point(|extent| extent.place.file <= *numbers.end());
+                let start = extents.partition_point(|extent| extent.place.file < numbers.start);
+                let end = extents.partition_point(|extent| extent.place.file < numbers.end);
                 if start == end {
                     continue;
                 }
@@ -223,7 +222,7 @@ impl Mover {
                     if is_thick(extents, |extent| !adopted.keeps(extent)) { Access::Blocks } else { Access::Bytes };
                 let mut writer = SegmentWriter::open_for(access, &journal.directory, *group, *file, &mut self.buffer)?;
                 for extent in &extents[start..end] {
-                    let bytes = image.frame(journal, *group, extent.index, extent.place)?;
+                    let bytes = images.frame(*group, extent.index, extent.place)?;
                     let frame = FrameView::trusted(&bytes).expect("the image checked it");
                     if adopted.keeps(extent) {
                         adopted.refer(file.id, extent.place);
@@ -236,7 +235,7 @@ impl Mover {
             }
             for &(index, place) in unapplied.iter().filter(|(_, place)| numbers.contains(&place.file)) {
                 // A copy, since the image is mostly other frames.
-                let frame = Bytes::copy_from_slice(&image.frame(journal, *group, index, place)?);
+                let frame = Bytes::copy_from_slice(&images.frame(*group, index, place)?);
                 carried.entry(*group).or_default().push((place, frame));
             }
         }
@@ -256,37 +255,4 @@ fn is_thick(extents: &[Extent], counts: impl Fn(&Extent) -> bool) -> bool {
     let files = extents.chunk_by(|one, next| one.place.file == next.place.file).count() as u64;
     let bytes: u64 = extents.iter().filter(|extent| counts(extent)).map(|extent| u64::from(extent.place.length)).sum();
     bytes >= THICK_RUN_BYTES * files
-}
-
-/// A closed journal file in memory, or what is left of the freed ones.
-enum Image {
-    AsWritten(Tail),
-    ReadBack(Bytes),
-    Carried,
-}
-
-impl Image {
-    fn load(journal: &JournalFiles, number: u64) -> Result<Self, Error> {
-        if let Some(writes) = journal.tail().whole_file(number) {
-            return Ok(Self::AsWritten(writes));
-        }
-        let file = journal.directory.open(&journal::file_name(number), Access::Blocks)?;
-        Ok(Self::ReadBack(file.read(0..file.length()?)?))
-    }
-
-    fn frame(&self, journal: &JournalFiles, group: GroupId, index: u64, place: Place) -> Result<Bytes, Error> {
-        let frame = match self {
-            Self::AsWritten(writes) => writes.frame(place),
-            Self::ReadBack(bytes) => (bytes.get(place.position as usize..).and_then(FrameView::verified))
-                .filter(|frame| (frame.group, frame.index) == (group, index))
-                .map(|frame| bytes.slice_ref(frame.bytes)),
-            Self::Carried => {
-                let frame = journal.tail().frame(place);
-                assert!(frame.is_some(), "entry {index} of group {} at {place:?} was not carried", group.0);
-                frame
-            }
-        };
-        let (name, finding) = (|| journal::file_name(place.file), "a frame does not match its checksum");
-        frame.ok_or_else(|| journal.directory.damage(&name(), place.range().start, finding))
-    }
 }

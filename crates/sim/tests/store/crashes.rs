@@ -7,7 +7,10 @@ use semel_sim::{
 };
 use store::{Error, Identity, Store};
 
-use crate::owner::{History, IDENTITY, JOURNAL_BYTES, Owner};
+use crate::{
+    owner::{History, IDENTITY, JOURNAL_BYTES, Owner},
+    written::{Fact, value},
+};
 
 /// One process's life. It ends with the fault, or with its work done.
 fn live(disk: &SimDisk, journal_bytes: u64, random: &mut Rng, history: &mut History) -> Result<(), Error> {
@@ -50,6 +53,29 @@ fn acknowledged_frames_outlive_any_run_of_crashes() {
         forgotten_names += disk.losses().forgotten_names;
     });
     assert!(torn_writes > 0 && forgotten_names > 0);
+}
+
+#[test]
+fn a_move_of_many_files_into_many_segments_may_be_cut_off_anywhere() {
+    let (disk, mut history, random) = (SimDisk::new(0), History::default(), &mut Rng::with_seed(0));
+    let mut owner = Owner::open(&disk, &mut history).unwrap();
+    // One segment runs through all of the files, and a dozen others through one or two each.
+    while owner.store.files.closed().count() < 6 {
+        let fact = if history[1].entries.len().is_multiple_of(3) { Fact::StartSegment } else { Fact::Append };
+        let frames =
+            [(0, Fact::Append), (1, fact)].map(|(group, fact)| history[group].add(group, fact, &value(random, 300)));
+        assert!(owner.write(&frames, &mut history).unwrap());
+    }
+    disk.strike_copies(Fault::PowerLoss);
+    assert!(owner.move_files(u64::MAX).unwrap());
+    let struck = disk.take_struck_copies();
+    owner.assert_intact(&history);
+    assert!(struck.len() > 12 && owner.store.files.closed().is_empty());
+    for (_, copy) in struck {
+        let mut owner = Owner::open(&copy, &mut history).unwrap();
+        owner.move_files(u64::MAX).unwrap();
+        owner.assert_intact(&history);
+    }
 }
 
 #[test]

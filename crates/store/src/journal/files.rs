@@ -102,7 +102,11 @@ impl JournalFiles {
     /// Whether the mover had better wait for more files. Each move costs every segment in it a block.
     pub fn is_move_premature(&self) -> bool {
         let Range { start, end } = self.closed();
-        self.is_scattered.load(SeqCst) && 2 * (end - start) < self.max_files && self.room() == Room::Free
+        self.is_scattered() && 2 * (end - start) < self.max_files && self.room() == Room::Free
+    }
+
+    pub(crate) fn is_scattered(&self) -> bool {
+        self.is_scattered.load(SeqCst)
     }
 
     pub(crate) fn note_move(&self, thick_runs: usize, runs: usize) {

@@ -1,6 +1,7 @@
 //! The log that all groups of a node share, so that one sync serves them all.
 
 mod files;
+mod images;
 mod replay;
 mod tail;
 
@@ -10,8 +11,9 @@ use bytes::{Bytes, BytesMut};
 
 pub(crate) use files::{FOLDER, file_name};
 pub use files::{JournalFiles, Room};
+pub(crate) use images::Images;
 pub(crate) use replay::replay;
-pub(crate) use tail::Tail;
+use tail::Tail;
 
 use crate::{
     blocks::{BLOCK_BYTES, aligned},
