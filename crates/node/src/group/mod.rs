@@ -13,6 +13,7 @@ mod ticks;
 use std::mem;
 
 use receiving::Receiving;
+pub use receiving::SNAPSHOT_MARK;
 use reign::Reign;
 use rules::{NodeId, controller::ReplicaId};
 use store::GroupId;
@@ -59,6 +60,8 @@ pub struct Group {
     pub is_touched: bool,
     /// Whether it is among the groups that the worker ticks.
     pub is_ticking: bool,
+    /// Whether it is among the groups that the worker looks at for the mover.
+    pub is_unmoved: bool,
 }
 
 impl Group {
@@ -79,6 +82,7 @@ impl Group {
             timer_ms: None,
             is_touched: false,
             is_ticking: false,
+            is_unmoved: false,
         };
         group.seek_leader(node);
         group

@@ -19,6 +19,8 @@ use crate::{
     packet::{Message, Offer, Position, Pull},
 };
 
+/// The kind and index of the frame that ends a member's old life. No real commit has index zero.
+pub const SNAPSHOT_MARK: (Kind, u64) = (Kind::Commit, 0);
 const PULL_AGAIN_TICKS: u64 = 5;
 const PATIENCE_TICKS: u64 = 40;
 /// A damaged member takes no entries while it asks for a snapshot, so it asks only now and then.
@@ -251,14 +253,8 @@ impl Group {
                 self.receiving.abandon(node);
             } else if let Phase::Pulled(download) = mem::take(&mut self.receiving.phase) {
                 self.receiving.phase = Phase::AwaitsMark(download);
-                // The mark. No real commit has index zero, which is how the worker tells it apart.
-                node.effects.frames.push(Frame {
-                    kind: Kind::Commit,
-                    group: self.replica.id,
-                    term: 0,
-                    index: 0,
-                    payload: Payload::default(),
-                });
+                let ((kind, index), group) = (SNAPSHOT_MARK, self.replica.id);
+                node.effects.frames.push(Frame { kind, group, term: 0, index, payload: Payload::default() });
             }
         }
         let consensus = &self.replica.consensus;

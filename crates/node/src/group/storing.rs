@@ -22,13 +22,21 @@ impl Group {
         first.is_some_and(|(index, _)| !self.replica.footprint.carries(index))
     }
 
+    /// Whether the next move or a later one will need its checkpoint.
+    pub fn concerns_mover(&self) -> bool {
+        self.needs_handover(u64::MAX, u64::MAX)
+    }
+
+    fn needs_handover(&self, through_journal_file: u64, applied_index: u64) -> bool {
+        self.replica.footprint.needs_handover(through_journal_file, applied_index)
+            || self.host.partition().is_some_and(|partition| partition.log.has_replaced())
+            || self.receiving.awaits_checkpoint()
+    }
+
     /// None if the manifest has all that it needs.
     pub fn hand_over(&mut self, through_journal_file: u64) -> Option<GroupHandover> {
+        self.needs_handover(through_journal_file, self.replica.consensus.applied_index()).then_some(())?;
         let (replica, log) = (&mut self.replica, self.host.partition_mut().map(|partition| &mut partition.log));
-        let is_due = replica.footprint.needs_handover(through_journal_file, replica.consensus.applied_index())
-            || log.as_ref().is_some_and(|log| log.has_replaced())
-            || self.receiving.awaits_checkpoint();
-        is_due.then_some(())?;
         let unapplied: Vec<_> = replica.consensus.unapplied_through(through_journal_file).collect();
         replica.footprint.hand_over(&unapplied);
         self.receiving.hand_over();

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use store::{Frame, GroupId, Handover, Kind, Moved, Place};
+use store::{Frame, GroupHandover, GroupId, Handover, Moved, Place};
 
 use super::Worker;
-use crate::Reply;
+use crate::{Reply, group::SNAPSHOT_MARK};
 
 /// A follower takes no more records while this much waits for the disk. Its leader sends them again.
 const BACKLOG_BYTES: usize = 32 << 20;
@@ -22,7 +22,7 @@ pub struct InJournal {
 
 impl InJournal {
     pub fn add(&mut self, frames: &[Frame]) {
-        self.frames.extend(frames.iter().map(|frame| (frame.group, (frame.kind, frame.index) == (Kind::Commit, 0))));
+        self.frames.extend(frames.iter().map(|frame| (frame.group, (frame.kind, frame.index) == SNAPSHOT_MARK)));
         self.bytes += frames.iter().map(Frame::length).sum::<usize>();
     }
 
@@ -56,8 +56,8 @@ impl Worker {
     }
 
     pub(super) fn collect(&mut self, through_journal_file: u64, reply: Reply<Option<Handover>>) {
-        let laggards =
-            if self.node.cluster.info.is_some() { self.groups.keys().copied().collect() } else { Vec::new() };
+        let concerned = self.unmoved.iter().chain(&self.touched).copied();
+        let laggards = if self.node.cluster.info.is_some() { concerned.collect() } else { Vec::new() };
         self.collection =
             Some(Collection { through_journal_file, reply, laggards, until_tick: self.node.ticks + COLLECT_TICKS });
     }
@@ -72,10 +72,22 @@ impl Worker {
         };
         let Some(Collection { through_journal_file, reply, .. }) = self.collection.take_if(is_due) else { return };
         let handover = (self.dormant.is_empty() && self.node.fault.is_none()).then(|| Handover {
-            groups: self.groups.values_mut().filter_map(|group| group.hand_over(through_journal_file)).collect(),
+            groups: self.hand_over(through_journal_file),
             forgotten: self.forgotten.iter().copied().collect(),
         });
         self.node.effects.answers.push(Box::new(|| reply(handover)));
+    }
+
+    fn hand_over(&mut self, through_journal_file: u64) -> Vec<GroupHandover> {
+        debug_assert!(self.groups.iter().all(|(id, group)| self.unmoved.contains(id) || !group.concerns_mover()));
+        let mut handed = Vec::new();
+        self.unmoved.retain(|id| {
+            let Some(group) = self.groups.get_mut(id) else { return false };
+            group.is_unmoved = group.concerns_mover();
+            handed.extend(group.hand_over(through_journal_file));
+            group.is_unmoved
+        });
+        handed
     }
 
     pub(super) fn moved(&mut self, moved: &Moved) {

@@ -40,6 +40,8 @@ pub struct Worker {
     /// Deleted or moved away, and maybe still in the manifest.
     forgotten: BTreeSet<GroupId>,
     in_journal: InJournal,
+    /// Those that may concern the mover, so that a move costs nothing for the others.
+    unmoved: BTreeSet<GroupId>,
     collection: Option<Collection>,
     touched: VecDeque<GroupId>,
     /// Those that do not sleep.
@@ -80,6 +82,7 @@ impl Worker {
             dormant: BTreeMap::new(),
             forgotten: BTreeSet::new(),
             in_journal: InJournal::default(),
+            unmoved: BTreeSet::new(),
             collection: None,
             touched: VecDeque::new(),
             ticking: BTreeSet::new(),
@@ -198,6 +201,10 @@ impl Worker {
         let earlier_frames = self.node.effects.frames.len();
         group.advance(&mut self.node);
         self.in_journal.add(&self.node.effects.frames[earlier_frames..]);
+        if !group.is_unmoved && group.concerns_mover() {
+            group.is_unmoved = true;
+            self.unmoved.insert(id);
+        }
         let wants_ticks = group.wants_ticks(&self.node);
         match (mem::replace(&mut group.is_ticking, wants_ticks), wants_ticks) {
             (false, true) => drop(self.ticking.insert(id)),
