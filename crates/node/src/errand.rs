@@ -53,6 +53,13 @@ impl Done {
 }
 
 impl Errand {
+    /// Makes a read for a follower take no more than this, but for one entry. The follower then asks for the rest.
+    pub fn shorten(&mut self, max_bytes: usize) {
+        if let Work::ReadFor(_, plan) = &mut self.work {
+            plan.shorten(max_bytes);
+        }
+    }
+
     /// Blocks. The event is for the worker that owns the group.
     pub fn run(self, reader: &Reader) -> (GroupId, Event) {
         let outcome = match self.work {

@@ -42,6 +42,15 @@ pub struct EntryPlan {
     pub bytes: usize,
 }
 
+impl EntryPlan {
+    pub fn shorten(&mut self, max_bytes: usize) {
+        (self.max_bytes, self.bytes) = (self.max_bytes.min(max_bytes), self.bytes.min(max_bytes));
+        for Candidate { journal, .. } in &mut self.candidates {
+            *journal = fitting(journal.iter(), max_bytes);
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 struct Candidate {
     outline: SegmentOutline,
@@ -53,18 +62,13 @@ impl Candidate {
     fn new(segment: &Segment, indexes: &RangeInclusive<u64>, max_bytes: usize) -> Self {
         let Segment { file, ref journal, last_append_ms, .. } = *segment;
         let is_past_file = journal.front().is_some_and(|extent| extent.index <= *indexes.start());
-        let mut bytes = 0;
-        let wanted = journal.range(journal.partition_point(|extent| extent.index < *indexes.start())..);
-        let fitting = wanted.take_while(|extent| {
-            let is_first = bytes == 0;
-            bytes += extent.place.length as usize;
-            indexes.contains(&extent.index) && (is_first || bytes <= max_bytes)
-        });
+        let from_start = journal.range(journal.partition_point(|extent| extent.index < *indexes.start())..);
+        let wanted = from_start.take_while(|extent| indexes.contains(&extent.index));
         let (base_offset, first_append_ms) = (file.id.base_offset, file.first_append_ms);
         Self {
             outline: SegmentOutline { base_offset, first_append_ms, last_append_ms },
             file: Some(file).filter(|file| file.length > 0 && !is_past_file),
-            journal: fitting.copied().collect(),
+            journal: fitting(wanted, max_bytes),
         }
     }
 
@@ -72,6 +76,17 @@ impl Candidate {
         let in_journal: usize = self.journal.iter().map(|extent| extent.place.length as usize).sum();
         in_journal + self.file.map_or(0, |file| file.length.max(file.span.batch_bytes) as usize)
     }
+}
+
+/// The first extents, at least one.
+fn fitting<'a>(extents: impl Iterator<Item = &'a Extent>, max_bytes: usize) -> Vec<Extent> {
+    let mut bytes = 0;
+    let fits = |extent: &Extent| {
+        let is_first = bytes == 0;
+        bytes += extent.place.length as usize;
+        is_first || bytes <= max_bytes
+    };
+    extents.copied().take_while(fits).collect()
 }
 
 impl Log {

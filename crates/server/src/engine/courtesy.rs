@@ -22,12 +22,14 @@ use store::{Access, Disk, File};
 
 /// Up to this, a round of the journal is a small one, and a read or a write waits for nobody.
 pub const SMALL_BYTES: usize = 64 << 10;
+/// Small rounds count as bulk writes once they come to this within `SMALL_ROUND_COUNTS_MS`.
+const TRICKLE_BYTES: u64 = 1 << 20;
 const SMALL_ROUND_COUNTS_MS: u64 = 100;
-const LARGE_ROUND_COUNTS_MS: u64 = 1000;
-const READ_BYTES: usize = 512 << 10;
-const WRITE_BYTES: usize = 256 << 10;
+const BULK_COUNTS_MS: u64 = 1000;
+const READ_BYTES: usize = 256 << 10;
+const WRITE_BYTES: usize = 128 << 10;
 /// A file system that discards what is freed keeps the device busy for about as long as writing it did.
-const FREE_BYTES: u64 = 512 << 10;
+const FREE_BYTES: u64 = 256 << 10;
 const HOLD_RECORDS: [&str; 2] = [".segment", ".bulk"];
 
 pub struct Courtesy {
@@ -36,20 +38,30 @@ pub struct Courtesy {
     percent: u32,
     applies_until_ms: AtomicU64,
     is_waived_until_ms: AtomicU64,
+    /// The number of the current period, and what was written in it.
+    written: Mutex<(u64, u64)>,
     turn: Mutex<()>,
 }
 
 impl Courtesy {
     pub fn new(percent: u32) -> Self {
-        let (applies_until_ms, is_waived_until_ms) = Default::default();
-        Self { started: Instant::now(), percent, applies_until_ms, is_waived_until_ms, turn: Mutex::default() }
+        let (applies_until_ms, is_waived_until_ms, written, turn) = Default::default();
+        Self { started: Instant::now(), percent, applies_until_ms, is_waived_until_ms, written, turn }
     }
 
     pub fn note_round(&self, bytes: usize, now: Instant) {
-        match bytes <= SMALL_BYTES {
-            true => self.applies_until_ms.store(self.ms_at(now) + SMALL_ROUND_COUNTS_MS, Relaxed),
-            false => self.is_waived_until_ms.store(self.ms_at(now) + LARGE_ROUND_COUNTS_MS, Relaxed),
+        let (now_ms, mut written) = (self.ms_at(now), self.written.lock());
+        let period = now_ms / SMALL_ROUND_COUNTS_MS;
+        *written = (period, bytes as u64 + if written.0 == period { written.1 } else { 0 });
+        match bytes <= SMALL_BYTES && written.1 <= TRICKLE_BYTES {
+            true => self.applies_until_ms.store(now_ms + SMALL_ROUND_COUNTS_MS, Relaxed),
+            false => self.is_waived_until_ms.store(now_ms + BULK_COUNTS_MS, Relaxed),
         }
+    }
+
+    /// The most that one piece of work should read just now.
+    pub fn piece_bytes(&self) -> usize {
+        if self.applies() { READ_BYTES } else { usize::MAX }
     }
 
     fn ms_at(&self, now: Instant) -> u64 {
@@ -203,7 +215,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_applies_after_small_rounds_unless_a_large_one_is_recent() {
+    fn it_applies_after_small_rounds_unless_bulk_writes_are_recent() {
         let after = |percent, rounds: &[(u64, usize)], now_ms| {
             let courtesy = Courtesy::new(percent);
             let at = |ms| courtesy.started + Duration::from_millis(ms);
@@ -214,6 +226,8 @@ mod tests {
         assert!(after(40, &[(0, 1)], 99) && after(40, &[(0, large), (990, 1)], 1000));
         assert!(!after(40, &[], 0) && !after(40, &[(0, 1)], 100) && !after(100, &[(0, 1)], 0));
         assert!(!after(40, &[(0, large), (990, 1)], 999));
+        let (stream, trickle) = ([(0, SMALL_BYTES); 17], Vec::from_iter((0..50).map(|n| (10 * n, SMALL_BYTES))));
+        assert!(after(40, &stream[1..], 1) && !after(40, &stream, 1) && after(40, &trickle, 500));
     }
 
     #[test]

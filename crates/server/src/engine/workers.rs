@@ -117,7 +117,8 @@ fn carry_out(engine: &Arc<Engine>, effects: Effects, gathering: Option<Gathering
     }
     // Before this node's journal is written, so that its followers sync at the same time.
     engine.links.send(packets);
-    for errand in errands {
+    for mut errand in errands {
+        errand.shorten(engine.courtesy.piece_bytes());
         let engine = engine.clone();
         tokio::task::spawn_blocking(move || {
             let (group, event) = errand.run(&engine.reader);

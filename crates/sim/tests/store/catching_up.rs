@@ -32,7 +32,12 @@ fn leader(random: &mut Rng) -> (Owner, History) {
 
 fn pieces(owner: &Owner, mut after: u64, through: u64, max_bytes: usize) -> Vec<SegmentEntries> {
     let next = || {
-        let plan = owner.groups[0].log.plan_entries(after, after as i64 + 1, through, max_bytes);
+        // A plan that is shortened must come to the same.
+        let planned_bytes = if after.is_multiple_of(2) { max_bytes } else { 2 << 20 };
+        let mut plan = owner.groups[0].log.plan_entries(after, after as i64 + 1, through, planned_bytes);
+        if planned_bytes > max_bytes {
+            plan.shorten(max_bytes);
+        }
         let piece = owner.store.reader.read_entries(&plan).unwrap()?;
         after = piece.frames.last().unwrap().index;
         Some(piece)
