@@ -201,8 +201,14 @@ impl File for CourteousFile {
         self.file.drop_cache()
     }
 
-    fn free(&self, blocks: Range<u64>) -> io::Result<()> {
-        self.file.free(blocks)
+    /// This holds up the mover. Should that stop the producers, courtesy ends with their rounds.
+    fn free(&self, mut blocks: Range<u64>) -> io::Result<()> {
+        while self.gives_way((blocks.end - blocks.start) as usize) {
+            let piece = blocks.start..blocks.end.min(blocks.start + FREE_BYTES);
+            blocks.start = piece.end;
+            self.courtesy.take_turn(|| self.file.free(piece).and_then(|()| self.file.sync()))?;
+        }
+        if blocks.is_empty() { Ok(()) } else { self.file.free(blocks) }
     }
 }
 
@@ -228,6 +234,23 @@ mod tests {
         assert!(!after(40, &[(0, large), (990, 1)], 999));
         let (stream, trickle) = ([(0, SMALL_BYTES); 17], Vec::from_iter((0..50).map(|n| (10 * n, SMALL_BYTES))));
         assert!(after(40, &stream[1..], 1) && !after(40, &stream, 1) && after(40, &trickle, 500));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn blocks_that_are_freed_in_pieces_are_just_those_asked_for() {
+        const BLOCK: u64 = store::BLOCK_BYTES as u64;
+        let courtesy = Arc::new(Courtesy::new(99));
+        courtesy.applies_until_ms.store(u64::MAX, Relaxed);
+        let file = CourteousFile { file: Box::new(tempfile::tempfile().unwrap()), courtesy };
+        let mut bytes = vec![1; 4 * FREE_BYTES as usize];
+        for end in [2 * BLOCK, FREE_BYTES, 2 * FREE_BYTES + BLOCK, 2 * FREE_BYTES + 2 * BLOCK] {
+            bytes.fill(1);
+            file.write_all_at(&bytes, 0).unwrap();
+            file.free(BLOCK..end).unwrap();
+            file.read_exact_at(&mut bytes, 0).unwrap();
+            assert!((0..).zip(&bytes).all(|(position, byte)| (*byte == 0) == (BLOCK..end).contains(&position)));
+        }
     }
 
     #[test]
