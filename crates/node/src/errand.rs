@@ -53,10 +53,10 @@ impl Done {
 }
 
 impl Errand {
-    /// Makes a read for a follower take no more than this, but for one entry. The follower then asks for the rest.
-    pub fn shorten(&mut self, max_bytes: usize) {
+    /// Cuts a read for a follower down towards this. The follower then asks for the rest.
+    pub fn shorten(&mut self, piece_bytes: usize) {
         if let Work::ReadFor(_, plan) = &mut self.work {
-            plan.shorten(max_bytes);
+            plan.shorten(piece_bytes);
         }
     }
 

@@ -40,10 +40,14 @@ pub struct EntryPlan {
     candidates: Vec<Candidate>,
     /// About how much it will read.
     pub bytes: usize,
+    /// How much the log has grown since this follower's last run was planned.
+    pub grown_bytes: usize,
 }
 
 impl EntryPlan {
-    pub fn shorten(&mut self, max_bytes: usize) {
+    /// To this much beyond twice the log's growth, so that even a follower whose turns are rare gains on its leader.
+    pub fn shorten(&mut self, piece_bytes: usize) {
+        let max_bytes = piece_bytes.saturating_add(2 * self.grown_bytes);
         (self.max_bytes, self.bytes) = (self.max_bytes.min(max_bytes), self.bytes.min(max_bytes));
         for Candidate { journal, .. } in &mut self.candidates {
             *journal = fitting(journal.iter(), max_bytes);
@@ -98,7 +102,7 @@ impl Log {
         let segments = self.segments.range(first..self.segments.len().min(with_next_batch + 1));
         let candidates: Vec<_> = segments.map(|segment| Candidate::new(segment, &indexes, max_bytes)).collect();
         let bytes = candidates.iter().map(Candidate::bytes).max().unwrap_or(0).min(max_bytes);
-        EntryPlan { group: self.group, indexes, max_bytes, candidates, bytes }
+        EntryPlan { group: self.group, indexes, max_bytes, candidates, bytes, grown_bytes: 0 }
     }
 }
 

@@ -140,12 +140,14 @@ pub struct Log {
     /// Files that were replaced, but that the manifest may still name.
     replaced: Vec<SegmentFile>,
     pub ids: IdIndex,
+    /// Since this value was made, whatever has been deleted.
+    pub appended_bytes: u64,
 }
 
 impl Log {
     pub fn new(group: GroupId, name: LogName, stored: StoredLog) -> Self {
         let segments = stored.files.into_iter().map(Segment::new).collect();
-        Self { group, name, segments, replaced: Vec::new(), ids: IdIndex::new(name, stored.ids) }
+        Self { group, name, segments, replaced: Vec::new(), ids: IdIndex::new(name, stored.ids), appended_bytes: 0 }
     }
 
     pub fn name(&self) -> LogName {
@@ -161,6 +163,7 @@ impl Log {
     /// With no segment the entry lies before all that is retained, and is dropped.
     pub fn append(&mut self, index: u64, place: Place, batch: Option<(&BatchHeader, i64)>) {
         let Some(segment) = self.segments.back_mut() else { return };
+        self.appended_bytes += u64::from(place.length);
         let mut batch_bytes = 0;
         if let Some((header, appended_ms)) = batch {
             if segment.span.batch_bytes == 0 {

@@ -151,8 +151,11 @@ impl Group {
     }
 
     fn read_for(&mut self, node: &mut Surroundings, follower: ReplicaId, meal: Meal, after: (u64, i64), through: u64) {
-        let Some(partition) = self.host.partition() else { return };
-        let plan = partition.log.plan_entries(after.0, after.1, through, RUN_BYTES);
+        let (Some(partition), Some(reign)) = (self.host.partition(), &mut self.reign) else { return };
+        let mut plan = partition.log.plan_entries(after.0, after.1, through, RUN_BYTES);
+        let now_bytes = partition.log.appended_bytes;
+        let then_bytes = reign.fed_at_bytes.insert(follower, now_bytes).unwrap_or(now_bytes);
+        plan.grown_bytes = now_bytes.saturating_sub(then_bytes) as usize;
         self.start_read(node, follower, meal, plan.bytes, Work::ReadFor(follower, plan));
     }
 

@@ -16,6 +16,8 @@ pub struct Reign {
     /// From when it has applied an entry of its own term, except during a handover.
     pub is_serving: bool,
     pub feeds: BTreeMap<ReplicaId, Feed>,
+    /// The log's `appended_bytes` when each follower's last run was planned.
+    pub fed_at_bytes: BTreeMap<ReplicaId, u64>,
     pub steering: Steering,
     /// The last index at the start of the last period and of this one.
     pub marks: [u64; 2],

@@ -69,6 +69,30 @@ fn any_range_of_entries_reads_back_as_it_was_written() {
 }
 
 #[test]
+fn a_follower_on_the_shortest_runs_gains_on_a_log_that_grows_by_many_entries_between_them() {
+    let mut history = History::default();
+    let mut owner = Owner::open(&SimDisk::new(0), &mut history).unwrap();
+    let mut grow = |owner: &mut Owner, entries| {
+        let frames = Vec::from_iter((0..entries).map(|_| history[0].add(0, Fact::Append, &[1; 500])));
+        assert!(owner.write(&frames, &mut history).unwrap());
+        frames.last().unwrap().index
+    };
+    let (mut held, mut last, mut runs) = (0, grow(&mut owner, 100), 0);
+    while held < last {
+        let before = owner.groups[0].log.appended_bytes;
+        last = grow(&mut owner, 10);
+        let log = &owner.groups[0].log;
+        let mut plan = log.plan_entries(held, held as i64 + 1, last, 2 << 20);
+        plan.grown_bytes = (log.appended_bytes - before) as usize;
+        plan.shorten(1);
+        held = owner.store.reader.read_entries(&plan).unwrap().unwrap().frames.last().unwrap().index;
+        runs += 1;
+        assert!(runs <= 12, "the follower holds {held} of {last} entries");
+    }
+    assert!(runs >= 10);
+}
+
+#[test]
 fn entries_without_records_at_the_end_of_a_segment_are_found() {
     let mut history = History::default();
     let mut owner = Owner::open(&SimDisk::new(0), &mut history).unwrap();
